@@ -1,0 +1,208 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capz-guard/capz-guard/internal/suggest"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// lineError is a fault at a line of the file.
+type lineError struct {
+	line    int
+	message string
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.message) }
+
+func errorAt(node *yaml.Node, format string, args ...any) error {
+	return &lineError{line: node.Line, message: fmt.Sprintf(format, args...)}
+}
+
+func unknown(node *yaml.Node, what string, valid []string) error {
+	return errorAt(node, "unknown %s %s; did you mean %q? (valid here: %s)",
+		what, object.Quote(node.Value), suggest.Nearest(node.Value, valid), strings.Join(valid, ", "))
+}
+
+// decode fills in a struct by its JSON tags, after checking every key and type against it.
+func decode[T any](node *yaml.Node, into T) error {
+	// Decoding first lets the YAML library refuse duplicate keys and runaway aliases.
+	var generic any
+	if err := node.Decode(&generic); err != nil {
+		return err
+	}
+	if err := check(node, reflect.TypeOf(into)); err != nil {
+		return err
+	}
+	data, err := json.Marshal(generic)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return errorAt(node, "%v", err)
+	}
+	return nil
+}
+
+func check(node *yaml.Node, t reflect.Type) error {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if node = resolve(node); isNull(node) || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return nil
+	}
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		return checkMembers(node, t)
+	case reflect.Slice:
+		if node.Kind != yaml.SequenceNode {
+			return mistyped(node, "a list")
+		}
+		for _, item := range node.Content {
+			if err := check(item, t.Elem()); err != nil {
+				return err
+			}
+		}
+		return nil
+	case reflect.String:
+		return checkTag(node, "a string (quote it)", "!!str")
+	case reflect.Bool:
+		return checkTag(node, "true or false", "!!bool")
+	case reflect.Float32, reflect.Float64:
+		return checkTag(node, "a number", "!!int", "!!float")
+	case reflect.Interface:
+		return nil
+	default:
+		return checkTag(node, "a whole number", "!!int")
+	}
+}
+
+func checkMembers(node *yaml.Node, t reflect.Type) error {
+	members, err := pairs(node)
+	if err != nil {
+		return err
+	}
+	for _, m := range members {
+		var memberType reflect.Type
+		if t.Kind() == reflect.Map {
+			memberType = t.Elem()
+		} else if i := slices.Index(fieldNames(t), m.key.Value); i >= 0 {
+			memberType = Settings(t)[i].Type
+		} else {
+			return unknown(m.key, "key", fieldNames(t))
+		}
+		if err := check(m.value, memberType); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkTag(node *yaml.Node, want string, tags ...string) error {
+	if slices.Contains(tags, node.ShortTag()) {
+		return nil
+	}
+	return mistyped(node, want)
+}
+
+func mistyped(node *yaml.Node, want string) error {
+	found := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list"}[node.Kind]
+	if found == "" {
+		found = object.Quote(node.Value)
+	}
+	return errorAt(node, "found %s where there should be %s", found, want)
+}
+
+// Setting is a struct field that the configuration can set.
+type Setting struct {
+	reflect.StructField
+	// Key is its name in the file.
+	Key string
+}
+
+// Settings lists the fields of a struct, or of a pointer to one, that have JSON names.
+func Settings(t reflect.Type) []Setting {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	var settings []Setting
+	for _, field := range reflect.VisibleFields(t) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && key != "" && key != "-" {
+			settings = append(settings, Setting{field, key})
+		}
+	}
+	return settings
+}
+
+func fieldNames(t reflect.Type) []string {
+	var names []string
+	for _, setting := range Settings(t) {
+		names = append(names, setting.Key)
+	}
+	return names
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs returns a mapping's members, with merge keys expanded and the winning member of each name alone.
+func pairs(node *yaml.Node) ([]pair, error) {
+	if node = resolve(node); isNull(node) {
+		return nil, nil
+	}
+	if node.Kind != yaml.MappingNode {
+		return nil, mistyped(node, "a mapping")
+	}
+	var own []pair
+	var merged []*yaml.Node
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		switch key, value := resolve(node.Content[i]), resolve(node.Content[i+1]); {
+		case key.ShortTag() != "!!merge":
+			own = append(own, pair{key, value})
+		case value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		default:
+			merged = append(merged, value)
+		}
+	}
+	for _, source := range merged {
+		inherited, err := pairs(source)
+		if err != nil {
+			return nil, err
+		}
+		for _, candidate := range inherited {
+			if !slices.ContainsFunc(own, func(p pair) bool { return p.key.Value == candidate.key.Value }) {
+				own = append(own, candidate)
+			}
+		}
+	}
+	return own, nil
+}
+
+// member returns a mapping's value for a key. If there is none, it returns a null on the mapping's line.
+func member(node *yaml.Node, key string) *yaml.Node {
+	members, _ := pairs(node)
+	for _, m := range members {
+		if m.key.Value == key {
+			return m.value
+		}
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: node.Line}
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

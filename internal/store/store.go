@@ -1,0 +1,255 @@
+// Package store holds objects in memory and indexes them. It is the cache of the
+// live cluster, and the whole of the view of a set of files.
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"unique"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// Store implements model.View. It is safe for concurrent use.
+type Store struct {
+	seed    maphash.Seed
+	indexes []*model.Index
+	// projections is nil if whole objects are kept.
+	projections map[schema.GroupKind]*projection
+
+	mu      sync.RWMutex
+	records map[schema.GroupKind]map[name]*Record
+	filed   map[uint64][]*Record
+}
+
+type name struct {
+	namespace unique.Handle[string]
+	name      string
+}
+
+func nameOf(ref object.Ref) name { return name{unique.Make(ref.Namespace), ref.Name} }
+
+// Record is what the store keeps of one object. It holds JSON rather than parsed
+// values, which is smaller and gives the garbage collector little to follow.
+type Record struct {
+	kind unique.Handle[schema.GroupKind]
+	name name
+	data []byte
+	keys []uint64
+}
+
+// New returns a store that keeps whole objects of any kind.
+func New(needs model.Needs) *Store {
+	return &Store{
+		seed:    maphash.MakeSeed(),
+		indexes: needs.Indexes,
+		records: map[schema.GroupKind]map[name]*Record{},
+		filed:   map[uint64][]*Record{},
+	}
+}
+
+// NewTrimmed returns a store that keeps only the paths that needs declares.
+func NewTrimmed(needs model.Needs) (*Store, error) {
+	s := New(needs)
+	s.projections = map[schema.GroupKind]*projection{}
+	tree := func(kind schema.GroupKind) *projection {
+		if s.projections[kind] == nil {
+			s.projections[kind] = &projection{}
+		}
+		return s.projections[kind]
+	}
+	for _, index := range needs.Indexes {
+		for _, kind := range index.Kinds {
+			tree(kind)
+		}
+	}
+	for _, read := range needs.Reads {
+		if read.OnDemand {
+			continue
+		}
+		root := tree(read.Kind)
+		for i, path := range slices.Concat(read.Paths, read.NonEmpty) {
+			leaf, err := root.add(path)
+			if err != nil {
+				return nil, fmt.Errorf("a rule reads %s: %w", read.Kind.Kind, err)
+			}
+			leaf.whole, leaf.nonEmpty = leaf.whole || i < len(read.Paths), true
+		}
+	}
+	return s, nil
+}
+
+// Kinds lists the kinds that a trimmed store keeps.
+func (s *Store) Kinds() []schema.GroupKind {
+	var kinds []schema.GroupKind
+	for kind := range s.projections {
+		kinds = append(kinds, kind)
+	}
+	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+	return kinds
+}
+
+// NewRecord makes the record of an object without storing it. It shares no memory with o's JSON.
+func (s *Store) NewRecord(o *object.Object) *Record {
+	r := &Record{kind: unique.Make(o.Kind), name: nameOf(o.Ref), data: o.Root.Raw()}
+	if s.projections != nil {
+		var scratch [1024]byte
+		if r.data = cmp.Or(s.projections[o.Kind], &projection{}).appendKept(scratch[:0], o.Root); len(r.data) == 0 {
+			r.data = []byte("{}")
+		}
+	}
+	r.data = slices.Clone(r.data)
+	for _, index := range s.indexes {
+		if slices.Contains(index.Kinds, o.Kind) {
+			for _, key := range KeysOf(index, o) {
+				r.keys = append(r.keys, s.hash(model.Query{Index: index, Namespace: o.Namespace, Key: key}))
+			}
+		}
+	}
+	slices.Sort(r.keys)
+	r.keys = slices.Clone(slices.Compact(r.keys))
+	return r
+}
+
+// KeysOf calls an index. One that panics on an object files it under nothing,
+// since no stored object may take the process down.
+func KeysOf(index *model.Index, o *object.Object) []string {
+	defer func() { _ = recover() }()
+	return index.Keys(o)
+}
+
+func (s *Store) hash(query model.Query) uint64 {
+	if query.Index.FleetWide {
+		query.Namespace = ""
+	}
+	return maphash.Comparable(s.seed, [3]string{query.Index.Name, query.Namespace, query.Key})
+}
+
+// Put adds or replaces objects.
+func (s *Store) Put(objects ...*object.Object) {
+	for _, o := range objects {
+		r := s.NewRecord(o)
+		s.mu.Lock()
+		s.put(r)
+		s.mu.Unlock()
+	}
+}
+
+// Delete removes an object, if it is there.
+func (s *Store) Delete(ref object.Ref) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.remove(s.records[ref.Kind][nameOf(ref)])
+}
+
+// Replace makes records the only objects of a kind, in one step.
+func (s *Store) Replace(kind schema.GroupKind, records []*Record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.records[kind] {
+		s.remove(r)
+	}
+	for _, r := range records {
+		s.put(r)
+	}
+}
+
+func (s *Store) put(r *Record) {
+	kind := r.kind.Value()
+	if s.records[kind] == nil {
+		s.records[kind] = map[name]*Record{}
+	}
+	s.remove(s.records[kind][r.name])
+	s.records[kind][r.name] = r
+	for _, key := range r.keys {
+		s.filed[key] = append(s.filed[key], r)
+	}
+}
+
+func (s *Store) remove(r *Record) {
+	if r == nil {
+		return
+	}
+	delete(s.records[r.kind.Value()], r.name)
+	for _, key := range r.keys {
+		if rest := slices.DeleteFunc(s.filed[key], func(other *Record) bool { return other == r }); len(rest) > 0 {
+			s.filed[key] = rest
+		} else {
+			delete(s.filed, key)
+		}
+	}
+}
+
+func (r *Record) ref() object.Ref {
+	return object.Ref{Kind: r.kind.Value(), Namespace: r.name.namespace.Value(), Name: r.name.name}
+}
+
+func (r *Record) object() (*object.Object, error) {
+	root, err := object.Parse(r.data)
+	return &object.Object{Ref: r.ref(), Root: root}, err
+}
+
+// Get implements model.View.
+func (s *Store) Get(_ context.Context, ref object.Ref) (*object.Object, error) {
+	key := nameOf(ref)
+	s.mu.RLock()
+	r := s.records[ref.Kind][key]
+	s.mu.RUnlock()
+	if r == nil {
+		return nil, nil
+	}
+	return r.object()
+}
+
+// Find implements model.View.
+func (s *Store) Find(_ context.Context, query model.Query) ([]*object.Object, error) {
+	if !slices.Contains(s.indexes, query.Index) {
+		return nil, fmt.Errorf("no rule declares the index %q", query.Index.Name)
+	}
+	key := s.hash(query)
+	s.mu.RLock()
+	records := slices.Clone(s.filed[key])
+	s.mu.RUnlock()
+
+	found := make([]*object.Object, len(records))
+	for i, r := range records {
+		var err error
+		if found[i], err = r.object(); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(found, func(a, b *object.Object) int { return CompareRefs(a.Ref, b.Ref) })
+	return found, nil
+}
+
+// Refs lists the objects of a kind, sorted.
+func (s *Store) Refs(kind schema.GroupKind) []object.Ref {
+	s.mu.RLock()
+	refs := make([]object.Ref, 0, len(s.records[kind]))
+	for _, r := range s.records[kind] {
+		refs = append(refs, r.ref())
+	}
+	s.mu.RUnlock()
+	slices.SortFunc(refs, CompareRefs)
+	return refs
+}
+
+// Count returns the number of objects of a kind.
+func (s *Store) Count(kind schema.GroupKind) int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.records[kind])
+}
+
+// CompareRefs orders objects as model.View promises.
+func CompareRefs(a, b object.Ref) int {
+	return cmp.Or(cmp.Compare(a.Kind.Kind, b.Kind.Kind), cmp.Compare(a.Kind.Group, b.Kind.Group),
+		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}

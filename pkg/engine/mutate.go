@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// Mutation is the outcome of the mutators.
+type Mutation struct {
+	// Object is the object after Patch.
+	Object *object.Object
+	Patch  []object.Operation
+	// Rules lists the mutators that changed something.
+	Rules []string
+	// Skipped lists the rules that failed without holding up the request.
+	Skipped []*Failure
+}
+
+// Mutate runs the mutators in order, each on the last one's output. An error is a *Failure.
+func (e *Engine) Mutate(ctx context.Context, state *State, change model.Change) (Mutation, error) {
+	mutation := Mutation{Object: change.Object}
+	bindings := e.mutators[change.Kind()]
+	if len(bindings) == 0 || change.Object == nil {
+		return mutation, nil
+	}
+	a := &attempt{state: state, change: &change}
+	req := &rule.Request{Change: change, Surroundings: a.cached()}
+	for _, b := range bindings {
+		wanted, failOpen := b.match(&req.Change)
+		if !wanted {
+			continue
+		}
+		a.running = b.Entry
+		mutated, patch, err := e.mutate(ctx, b.Entry, req)
+		switch {
+		case err != nil && !failOpen:
+			return Mutation{}, &Failure{Rule: b.ID, Err: err}
+		case err != nil:
+			mutation.Skipped = append(mutation.Skipped, &Failure{Rule: b.ID, Err: err})
+		case len(patch) > 0:
+			req.Object, mutation.Object = mutated, mutated
+			mutation.Patch = append(mutation.Patch, patch...)
+			mutation.Rules = append(mutation.Rules, b.ID)
+		}
+	}
+	return mutation, nil
+}
+
+func (e *Engine) mutate(ctx context.Context, entry *Entry, req *rule.Request) (*object.Object, []object.Operation, error) {
+	if mode, err := e.policy.mode(ctx, entry, req, req.Object); err != nil || mode == Off {
+		return nil, nil, err
+	}
+	edits, err := guard(ctx, entry.Rule.(rule.Mutator).Mutate, req)
+	if err != nil || len(edits) == 0 {
+		return nil, nil, err
+	}
+	return req.Object.Apply(edits...)
+}

@@ -1,0 +1,37 @@
+package model
+
+import (
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// Change is one write to one object.
+type Change struct {
+	Operation admissionv1.Operation
+	// Object is nil on DELETE, and Old on CREATE.
+	Object, Old *object.Object
+	// Subresource is empty but for a write to /scale. The engine shows that to a
+	// rule as the update of the whole MachinePool that it amounts to.
+	Subresource string
+	DryRun      bool
+	// UserInfo is the review's userInfo. It may shape a warning, never a denial.
+	UserInfo object.Value
+	// FromFiles marks a change between manifests, which carry no finalizers.
+	FromFiles bool
+}
+
+// Subject returns the object as it will be, or on DELETE as it was.
+func (c *Change) Subject() *object.Object {
+	if c.Object != nil {
+		return c.Object
+	}
+	return c.Old
+}
+
+// Kind returns the kind of the object.
+func (c *Change) Kind() schema.GroupKind { return c.Subject().Kind }
+
+// Changed reports whether the value at a path differs between the two sides.
+func (c *Change) Changed(path string) bool { return !c.Old.Get(path).Equal(c.Object.Get(path)) }

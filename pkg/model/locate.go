@@ -1,0 +1,125 @@
+package model
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// Place is where an object stands in its cluster.
+type Place struct {
+	Phase Phase
+	// ClusterName is the cluster that the object belongs to, even if that Cluster
+	// does not exist. It is "" if nothing links the object to one.
+	ClusterName string
+	// Cluster is empty if it does not exist. A Cluster is its own, as it will be after the change.
+	Cluster Cluster
+	// MachinePool is the one that refers to the object, or the object itself. It may be empty.
+	MachinePool MachinePool
+}
+
+// Locate finds the cluster of the object in a change, and its phase.
+//
+// Thorough is for removals, where a link missed by a stale cache would let a loss
+// through: if nothing seems to refer to the object, a live view lists its namespace.
+func Locate(ctx context.Context, view View, change *Change, thorough bool) (Place, error) {
+	place, err := link(ctx, view, change, false)
+	place.Phase = phaseOf(change, place)
+	if err == nil && thorough && change.Operation != admissionv1.Create && !place.Phase.Leaving() && unconfirmed(change.Old, place) {
+		place, err = link(ctx, view, change, true)
+		place.Phase = phaseOf(change, place)
+	}
+	return place, err
+}
+
+// unconfirmed reports whether the link that matters most was not found. An owner
+// reference settles it either way: the owner was read, and is there or is gone.
+func unconfirmed(o *object.Object, place Place) bool {
+	if IsPool(o.Kind) {
+		return place.MachinePool.Object == nil && o.Owner(kinds.MachinePool) == ""
+	}
+	return place.Cluster.Object == nil && o.Kind != kinds.MachinePool && !phaseless(o) && o.Owner(kinds.Cluster) == ""
+}
+
+func link(ctx context.Context, view View, change *Change, sweep bool) (place Place, err error) {
+	subject := change.Subject()
+	switch {
+	case phaseless(subject):
+		return Place{}, nil
+	case subject.Kind == kinds.Cluster:
+		return Place{ClusterName: subject.Name, Cluster: Cluster{subject}}, nil
+	case subject.Kind == kinds.MachinePool:
+		place.MachinePool = MachinePool{subject}
+	default:
+		referrer, err := referrerOf(ctx, view, subject, sweep)
+		switch {
+		case err != nil:
+			return Place{}, err
+		case referrer != nil && referrer.Kind == kinds.Cluster:
+			return Place{ClusterName: referrer.Name, Cluster: Cluster{referrer}}, nil
+		}
+		place.MachinePool = MachinePool{referrer}
+	}
+
+	// The stored object speaks first, so that editing a link cannot switch a rule off.
+	var tried []string
+	for _, name := range [...]func() string{
+		func() string { return change.Old.Get("spec.clusterName").Text() },
+		place.MachinePool.ClusterName,
+		func() string { return subject.Get("spec.clusterName").Text() },
+		func() string { return change.Old.Owner(kinds.Cluster) },
+		func() string { return change.Old.Label(ClusterNameLabel) },
+		func() string { return subject.Owner(kinds.Cluster) },
+		func() string { return subject.Label(ClusterNameLabel) },
+	} {
+		name := name()
+		if name == "" || slices.Contains(tried, name) {
+			continue
+		}
+		cluster, err := view.Get(ctx, object.Ref{Kind: kinds.Cluster, Namespace: subject.Namespace, Name: name})
+		if err != nil || cluster != nil {
+			place.ClusterName, place.Cluster = name, Cluster{cluster}
+			return place, err
+		}
+		tried = append(tried, name)
+	}
+	if len(tried) > 0 {
+		place.ClusterName = tried[0]
+	}
+	return place, nil
+}
+
+// referrerOf returns the MachinePool or Cluster that refers to an object, or nil.
+// Of several, one that is terminating wins, since it takes the object with it.
+func referrerOf(ctx context.Context, view View, o *object.Object, sweep bool) (*object.Object, error) {
+	query := Query{Index: byReference, Namespace: o.Namespace, Key: ReferenceKey(o.Ref)}
+	if sweep {
+		query.Sweep = &Sweep{Kinds: []schema.GroupKind{kinds.Cluster}}
+		if strings.HasSuffix(o.Kind.Kind, "MachinePool") {
+			query.Sweep.Kinds[0] = kinds.MachinePool
+		}
+	}
+	found, err := view.Find(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) > 0 {
+		return found[max(0, slices.IndexFunc(found, (*object.Object).Terminating))], nil
+	}
+	// The index may be behind, but the owner can be read by name.
+	name := o.Owner(kinds.MachinePool)
+	if name == "" {
+		return nil, nil
+	}
+	owner, err := view.Get(ctx, object.Ref{Kind: kinds.MachinePool, Namespace: o.Namespace, Name: name})
+	if err != nil || (MachinePool{owner}).InfrastructureRef() != o.Ref {
+		return nil, err
+	}
+	return owner, nil
+}

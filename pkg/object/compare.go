@@ -1,0 +1,89 @@
+package object
+
+import "bytes"
+
+// Equal compares deeply: lists in order, objects in any order, and numbers and
+// strings by value. A null member equals a missing one.
+func (v Value) Equal(other Value) bool {
+	if bytes.Equal(v.Raw(), other.Raw()) {
+		return true
+	}
+	if v.Type() != other.Type() {
+		return false
+	}
+	switch v.Type() {
+	case Absent:
+		return true
+	case String:
+		return (v.node().escaped || other.node().escaped) && v.Text() == other.Text()
+	case Number:
+		return equalNumbers(v, other)
+	case List:
+		return equalLists(v, other)
+	case Map:
+		if sameMemberNames(v, other) {
+			return equalChildren(v, other)
+		}
+		return equalMaps(v, other)
+	default:
+		return false
+	}
+}
+
+func equalNumbers(a, b Value) bool {
+	if x, ok := a.Int(); ok {
+		y, ok := b.Int()
+		return ok && x == y
+	}
+	if _, ok := b.Int(); ok {
+		return false
+	}
+	x, okA := a.Float()
+	y, okB := b.Float()
+	return okA && okB && x == y
+}
+
+func equalLists(a, b Value) bool { return a.Len() == b.Len() && equalChildren(a, b) }
+
+// equalChildren compares two containers that have as many children, pair by pair.
+func equalChildren(a, b Value) bool {
+	for i, j := a.at+1, b.at+1; i < a.node().next; i, j = a.doc.nodes[i].next, b.doc.nodes[j].next {
+		if !(Value{a.doc, i}).Equal(Value{b.doc, j}) {
+			return false
+		}
+	}
+	return true
+}
+
+// sameMemberNames reports whether both objects have the same names in strictly
+// rising order, which is how the API server writes custom resources. They can
+// then be compared without building maps.
+func sameMemberNames(a, b Value) bool {
+	var previous []byte
+	i, j := a.at+1, b.at+1
+	for ; i < a.node().next && j < b.node().next; i, j = a.doc.nodes[i].next, b.doc.nodes[j].next {
+		x, y := &a.doc.nodes[i], &b.doc.nodes[j]
+		name := a.doc.data[x.keyStart:x.keyEnd]
+		if x.escapedKey || bytes.Compare(previous, name) >= 0 || !bytes.Equal(name, b.doc.data[y.keyStart:y.keyEnd]) {
+			return false
+		}
+		previous = name
+	}
+	return i == a.node().next && j == b.node().next
+}
+
+func equalMaps(a, b Value) bool {
+	pairs := map[string][2]Value{}
+	for name, member := range a.Fields() {
+		pairs[name] = [2]Value{member}
+	}
+	for name, member := range b.Fields() {
+		pairs[name] = [2]Value{pairs[name][0], member}
+	}
+	for _, pair := range pairs {
+		if !pair[0].Equal(pair[1]) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,253 @@
+package object
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+)
+
+// Limits on one JSON text. No object that Kubernetes can store comes near them.
+const (
+	maxDepth  = 1000
+	maxValues = 1 << 20
+)
+
+// node locates one value in a document. Nodes are stored in document order, so
+// a container's children follow it and next skips all of them.
+type node struct {
+	keyStart, keyEnd uint32 // the member name, without its quotes
+	start, end       uint32
+	next             uint32
+	escapedKey       bool
+	escaped          bool
+}
+
+type document struct {
+	data  []byte
+	nodes []node
+}
+
+// Parser parses JSON and reuses its memory from one text to the next.
+// The zero Parser is ready to use.
+type Parser struct {
+	doc document
+}
+
+// Parse checks data and indexes it in one pass. The Value refers to data, which
+// must not change while the Value is in use.
+func Parse(data []byte) (Value, error) {
+	p := &Parser{doc: document{nodes: make([]node, 0, min(len(data)/16+2, 1024))}}
+	return p.Parse(data)
+}
+
+// Parse is like the function Parse, but voids the Values of the previous call.
+func (p *Parser) Parse(data []byte) (Value, error) {
+	if len(data) >= math.MaxInt32 {
+		return Value{}, fmt.Errorf("JSON text of %d bytes is too long", len(data))
+	}
+	d := &p.doc
+	d.data, d.nodes = data, d.nodes[:0]
+	end, err := d.scanValue(d.skipSpace(0), node{}, 0)
+	if err != nil {
+		return Value{}, err
+	}
+	if end = d.skipSpace(end); end < len(data) {
+		return Value{}, d.expected(end, "the end of the text")
+	}
+	return Value{doc: d}, nil
+}
+
+// scanValue indexes the value that starts at i and returns where it ends.
+// n carries the value's member name, if it has one.
+func (d *document) scanValue(i int, n node, depth int) (end int, err error) {
+	if i >= len(d.data) {
+		return 0, d.expected(i, "a value")
+	}
+	at := len(d.nodes)
+	if at >= maxValues {
+		return 0, fmt.Errorf("JSON text holds more than %d values", maxValues)
+	}
+	n.start = uint32(i)
+	d.nodes = append(d.nodes, n)
+
+	escaped := false
+	switch c := d.data[i]; c {
+	case '"':
+		end, escaped, err = d.scanString(i)
+	case '{', '[':
+		end, err = d.scanContainer(i, depth+1)
+	case 't':
+		end, err = d.scanWord(i, "true")
+	case 'f':
+		end, err = d.scanWord(i, "false")
+	case 'n':
+		end, err = d.scanWord(i, "null")
+	default:
+		end, err = d.scanNumber(i)
+	}
+	done := &d.nodes[at]
+	done.end, done.next, done.escaped = uint32(end), uint32(len(d.nodes)), escaped
+	return end, err
+}
+
+func (d *document) scanContainer(i, depth int) (int, error) {
+	if depth > maxDepth {
+		return 0, fmt.Errorf("JSON text is nested more than %d deep", maxDepth)
+	}
+	closer := byte(']')
+	if d.data[i] == '{' {
+		closer = '}'
+	}
+	if i = d.skipSpace(i + 1); d.at(i) == closer {
+		return i + 1, nil
+	}
+	for {
+		var child node
+		if closer == '}' {
+			if d.at(i) != '"' {
+				return 0, d.expected(i, "a member name")
+			}
+			end, escaped, err := d.scanString(i)
+			if err != nil {
+				return 0, err
+			}
+			child = node{keyStart: uint32(i + 1), keyEnd: uint32(end - 1), escapedKey: escaped}
+			if i = d.skipSpace(end); d.at(i) != ':' {
+				return 0, d.expected(i, "a colon")
+			}
+			i = d.skipSpace(i + 1)
+		}
+		end, err := d.scanValue(i, child, depth)
+		if err != nil {
+			return 0, err
+		}
+		switch i = d.skipSpace(end); d.at(i) {
+		case closer:
+			return i + 1, nil
+		case ',':
+			i = d.skipSpace(i + 1)
+		default:
+			return 0, d.expected(i, "a comma or "+string(closer))
+		}
+	}
+}
+
+// scanString returns the end of the string whose opening quote is at i, and
+// whether reading it takes more than a copy: it has an escape or is not ASCII.
+func (d *document) scanString(i int) (end int, escaped bool, err error) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	data := d.data
+	for i++; ; {
+		// Strings are most of a review, so pass over plain text a word at a
+		// time: stop at a quote, a backslash, a control or a non-ASCII byte.
+		for i+8 <= len(data) {
+			w := binary.LittleEndian.Uint64(data[i:])
+			stop := (((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones) | (w - ones*' ') | w) & highs
+			if stop != 0 {
+				i += bits.TrailingZeros64(stop) / 8
+				break
+			}
+			i += 8
+		}
+		switch c := d.at(i); {
+		case c == '"':
+			return i + 1, escaped, nil
+		case c == '\\':
+			escaped = true
+			if d.at(i+1) == '"' {
+				i += 2
+			} else if i, err = d.scanEscape(i + 1); err != nil {
+				return 0, false, err
+			}
+		case c < ' ':
+			return 0, false, d.expected(i, "a closing quote")
+		default:
+			escaped = escaped || c >= 0x80
+			i++
+		}
+	}
+}
+
+func (d *document) scanEscape(i int) (int, error) {
+	switch d.at(i) {
+	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
+		return i + 1, nil
+	case 'u':
+		for j := i + 1; j <= i+4; j++ {
+			if c := d.at(j); !isDigit(c) && (c|0x20 < 'a' || c|0x20 > 'f') {
+				return 0, d.expected(j, "a hexadecimal digit")
+			}
+		}
+		return i + 5, nil
+	}
+	return 0, d.expected(i, "an escape sequence")
+}
+
+func (d *document) scanNumber(i int) (end int, err error) {
+	what := "a value"
+	if d.at(i) == '-' {
+		i, what = i+1, "a digit"
+	}
+	if d.at(i) == '0' {
+		i++
+	} else if i, err = d.scanDigits(i, what); err != nil {
+		return 0, err
+	}
+	if d.at(i) == '.' {
+		if i, err = d.scanDigits(i+1, "a digit"); err != nil {
+			return 0, err
+		}
+	}
+	if d.at(i)|0x20 == 'e' {
+		if i++; d.at(i) == '+' || d.at(i) == '-' {
+			i++
+		}
+		return d.scanDigits(i, "a digit")
+	}
+	return i, nil
+}
+
+func (d *document) scanDigits(i int, what string) (int, error) {
+	if !isDigit(d.at(i)) {
+		return 0, d.expected(i, what)
+	}
+	for isDigit(d.at(i)) {
+		i++
+	}
+	return i, nil
+}
+
+func (d *document) scanWord(i int, word string) (int, error) {
+	if end := i + len(word); end <= len(d.data) && string(d.data[i:end]) == word {
+		return end, nil
+	}
+	return 0, d.expected(i, word)
+}
+
+func (d *document) skipSpace(i int) int {
+	for i < len(d.data) {
+		if c := d.data[i]; c > ' ' || (c != ' ' && c != '\n' && c != '\t' && c != '\r') {
+			break
+		}
+		i++
+	}
+	return i
+}
+
+// at returns the byte at i, or 0, which is valid nowhere, past the end.
+func (d *document) at(i int) byte {
+	if i < len(d.data) {
+		return d.data[i]
+	}
+	return 0
+}
+
+func (d *document) expected(i int, what string) error {
+	if i >= len(d.data) {
+		return fmt.Errorf("invalid JSON: the text ends where %s should be", what)
+	}
+	return fmt.Errorf("invalid JSON at byte %d: found %q where %s should be", i, d.data[i:i+1], what)
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
