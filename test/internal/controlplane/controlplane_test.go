@@ -184,7 +184,7 @@ func TestFailedStartNamesTheCause(t *testing.T) {
 }
 
 func TestNothingIsLeftBehind(t *testing.T) {
-	for name, signal := range map[string]syscall.Signal{"Stop": 0, "SIGINT": syscall.SIGINT, "SIGKILL": syscall.SIGKILL} {
+	for name, signal := range map[string]syscall.Signal{"Stop": 0, "SIGINT": syscall.SIGINT, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
 			tmp := t.TempDir()
 			child := exec.CommandContext(t.Context(), os.Args[0])
