@@ -1,0 +1,112 @@
+package mutators
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/mutators/internal/repair"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+//go:embed examples/move-repair.yaml
+var moveRepairExamples string
+
+type moveRepair struct {
+	ExtraRows []repair.Row `json:"extraRows" doc:"Further repairs, each {group, kind, resource, path, value, when}."`
+
+	table []repair.Entry
+}
+
+func newMoveRepair() rule.Rule { return &moveRepair{table: repair.Builtin()} }
+
+func (m *moveRepair) Prepare() error {
+	table := repair.Builtin()
+	for i, row := range m.ExtraRows {
+		if err := row.Check(); err != nil {
+			return fmt.Errorf("extraRows[%d]: %w", i, err)
+		}
+		for _, other := range table {
+			if other.GroupKind() == row.GroupKind() && other.Resource != row.Resource {
+				return fmt.Errorf("extraRows[%d]: resource is %q, but another row of %s has %q; make them the same", i, row.Resource, row.Kind, other.Resource)
+			}
+		}
+		table = append(table, repair.Entry{Row: row})
+	}
+	m.table = table
+	return nil
+}
+
+func (m *moveRepair) Describe() rule.Info {
+	return rule.Info{
+		ID:      "move-repair",
+		Summary: "Undoes the controller-written values that a provider refuses when a move or a restore creates the object.",
+		Description: `A provider's controller writes some values into the spec that its own webhook refuses on CREATE.
+The cluster runs well until ` + "`clusterctl move`" + ` or a restore copies it, and then the copy stops halfway.
+
+This rule undoes those values when an object is created under a paused Cluster or with Velero's restore
+label, and at no other time. The controller works a removed value out again after the unpause. That
+this is harmless comes from reading the providers' source; it has not been tried on AWS or Azure.
+
+` + repair.Markdown() + `
+` + "`extraRows`" + ` adds to the table. A row applies where its ` + "`path`" + ` is set and every test in ` + "`when`" + ` passes. It
+removes the field, or sets it to ` + "`value`" + `. A test is a ` + "`path`" + ` that must be set, or one with ` + "`equals`" + ` or
+` + "`notEquals`" + `. Give ` + "`resource`" + ` if the kind's plural is irregular. The webhook must also be registered for
+a new kind, or the API server will not send it.`,
+		Examples: moveRepairExamples,
+		Targets:  m.targets(),
+		Needs:    repair.Needs(),
+	}
+}
+
+// targets returns one target for each kind in the table.
+func (m *moveRepair) targets() []rule.Target {
+	var targets []rule.Target
+	for _, entry := range m.table {
+		if i := slices.IndexFunc(targets, func(t rule.Target) bool { return t.Kind == entry.GroupKind() }); i >= 0 {
+			targets[i].Condition += " || " + entry.Condition()
+			continue
+		}
+		targets = append(targets, rule.Target{
+			Kind:       entry.GroupKind(),
+			Resource:   entry.Resource,
+			Operations: rule.On(rule.Create),
+			Condition:  entry.Condition(),
+			FailOpen:   true,
+		})
+	}
+	return targets
+}
+
+func (m *moveRepair) Mutate(ctx context.Context, req *rule.Request) ([]object.Edit, error) {
+	var due []*repair.Entry
+	for i := range m.table {
+		if entry := &m.table[i]; entry.Applies(req.Object) && (entry.Refused == nil || entry.Refused(req.Object.Get(entry.Path))) {
+			due = append(due, entry)
+		}
+	}
+	if len(due) == 0 {
+		return nil, nil
+	}
+	// A move created the Cluster moments ago, so the cache may not have it.
+	live := req.Live()
+	place, err := live.Place(ctx)
+	if err != nil || place.Phase != model.Arriving {
+		return nil, err
+	}
+	var edits []object.Edit
+	for _, entry := range due {
+		if entry.Safe != nil {
+			if safe, err := entry.Safe(ctx, live, place.Cluster, req.Object.Get(entry.Path)); err != nil {
+				return nil, err
+			} else if !safe {
+				continue
+			}
+		}
+		edits = append(edits, object.Edit{Path: entry.Path, Value: entry.Value})
+	}
+	return edits, nil
+}
