@@ -1,0 +1,112 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// walker lists files, each once however many paths and links lead to it.
+type walker struct {
+	files []string
+	seen  map[string]bool
+}
+
+func expand(paths []string) ([]string, error) {
+	w := walker{seen: map[string]bool{}}
+	for _, path := range paths {
+		if path == Stdin {
+			w.files = append(w.files, path)
+		} else if err := w.add(path, true); err != nil {
+			return nil, err
+		}
+	}
+	return w.files, nil
+}
+
+// add takes a file that the user named whatever it is. In a folder it takes
+// regular files with a manifest's extension, and nothing hidden.
+func (w *walker) add(path string, named bool) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		if !named && !hasManifestExtension(path) {
+			return nil
+		}
+		return fileError(path, err)
+	}
+	if !named && !info.IsDir() && (!info.Mode().IsRegular() || !hasManifestExtension(path)) {
+		return nil
+	}
+	if !w.firstVisit(path) {
+		return nil
+	}
+	if !info.IsDir() {
+		w.files = append(w.files, path)
+		return nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return fileError(path, err)
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if err := w.add(filepath.Join(path, entry.Name()), false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) firstVisit(path string) bool {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	first := !w.seen[path]
+	w.seen[path] = true
+	return first
+}
+
+func hasManifestExtension(path string) bool {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".yaml", ".yml", ".json":
+		return true
+	}
+	return false
+}
+
+func readFile(path string, stdin io.Reader) ([]byte, *Error) {
+	source := stdin
+	if path != Stdin {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		defer func() { _ = file.Close() }()
+		source = file
+	} else if stdin == nil {
+		return nil, errorAt(0, "standard input cannot be used here")
+	}
+	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	if len(data) > maxFileBytes {
+		return nil, errorAt(0, "it is larger than the limit of %d MiB; split it into several files", maxFileBytes>>20)
+	}
+	return data, nil
+}
+
+func fileError(path string, err error) *Error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &Error{File: path, Cause: err.Error()}
+}
