@@ -1,0 +1,100 @@
+// Package defaults gives an object the values that its CRD and its provider's
+// defaulting webhook would, so that a manifest can be compared with what is stored.
+//
+// Defaults that are random or that come from another object, such as a generated
+// SSH key or the scope of a role assignment, are left out.
+package defaults
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// section is the rows that apply below one path, in order.
+type section struct {
+	root string
+	rows []row
+}
+
+const (
+	spec         = "spec"
+	templateSpec = "spec.template.spec"
+)
+
+// The API server applies a CRD's defaults before it calls a webhook, so those come first.
+var tables = map[schema.GroupKind][]section{
+	kinds.MachinePool:                 {{spec, machinePool}, {"metadata", machinePoolMetadata}},
+	kinds.ClassicPool:                 {{spec, poolCRD}, {spec, poolWebhook}, {"metadata", poolMetadata}},
+	kinds.ClassicPoolTemplate:         {{templateSpec, poolCRD}, {templateSpec, poolWebhook}},
+	kinds.ClassicControlPlane:         {{spec, controlPlaneCRD}, {spec, controlPlaneClassWebhook}, {spec, controlPlaneWebhook}},
+	kinds.ClassicControlPlaneTemplate: {{templateSpec, controlPlaneCRD}, {templateSpec, controlPlaneClassWebhook}},
+	kinds.AzureCluster:                {{spec, clusterClassCRD}, {spec, clusterCRD}, {spec, clusterWebhook}, {spec, clusterClassWebhook}},
+	kinds.AzureClusterTemplate:        {{templateSpec, clusterClassCRD}, {templateSpec, clusterTemplateWebhook}, {templateSpec, clusterClassWebhook}},
+	kinds.AzureMachine:                {{spec, identityCRD}, {spec, vmCRD}, {spec, machineClassWebhook}, {spec, machineWebhook}},
+	kinds.AzureMachineTemplate:        {{templateSpec, identityCRD}, {templateSpec, vmCRD}, {templateSpec, machineClassWebhook}},
+	kinds.AzureMachinePool:            {{spec, identityCRD}, {spec, scaleSetCRD}, {"spec.template", vmCRD}},
+}
+
+// Apply returns the object with its defaults, and leaves the given one as it was.
+// A kind without defaults comes back unchanged, and so does whatever lies below a
+// field of the wrong type.
+func Apply(o *object.Object) (*object.Object, error) {
+	if o == nil {
+		return nil, nil
+	}
+	for _, s := range tables[o.Kind] {
+		for i := range s.rows {
+			text := s.rows[i].apply(o, s.root)
+			if text == nil {
+				continue
+			}
+			root, err := object.Parse(text)
+			if err != nil {
+				return nil, fmt.Errorf("defaulting %s of %s: %w", join(s.root, s.rows[i].in, s.rows[i].path), o.Ref, err)
+			}
+			o = &object.Object{Ref: o.Ref, Root: root}
+		}
+	}
+	return o, nil
+}
+
+// Derived returns what the webhook works out from an object's other fields for a path
+// below its spec, had that been left out. It is absent if there is no such default.
+func Derived(o *object.Object, path string) object.Value {
+	for _, s := range tables[o.Kind] {
+		for _, r := range s.rows {
+			if r.when == empty && r.in == "" && r.path == path {
+				return r.value(site{Object: o, spec: o.Get(s.root), block: o.Get(s.root)})
+			}
+		}
+	}
+	return object.Value{}
+}
+
+func join(paths ...string) string {
+	return strings.Join(strings.FieldsFunc(strings.Join(paths, "."), func(r rune) bool { return r == '.' }), ".")
+}
+
+var machinePool = []row{
+	{path: "replicas", value: initialReplicas},
+}
+
+var machinePoolMetadata = []row{
+	{path: "labels[" + model.ClusterNameLabel + "]", when: always, value: copyOf("spec.clusterName")},
+}
+
+// initialReplicas is 1, or the lower bound that Cluster Autoscaler's annotations give.
+func initialReplicas(at site) object.Value {
+	const prefix = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-"
+	least, err := object.Parse([]byte(at.Annotation(prefix + "min-size").Text()))
+	if _, whole := least.Int(); err == nil && whole && at.Annotation(prefix+"max-size").Exists() {
+		return least
+	}
+	return object.Of(1)
+}
