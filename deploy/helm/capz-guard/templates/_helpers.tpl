@@ -1,0 +1,54 @@
+{{/* The prefix of every object's name. It leaves room for a suffix within 63 characters. */}}
+{{- define "capz-guard.fullname" -}}
+{{- $name := .Values.nameOverride | default .Chart.Name -}}
+{{- $joined := contains $name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name $name) -}}
+{{- .Values.fullnameOverride | default $joined | trunc 50 | trimSuffix "-" -}}
+{{- end -}}
+
+{{/* The emergency switch selects by app.kubernetes.io/name, so nameOverride leaves it alone. */}}
+{{- define "capz-guard.selectorLabels" -}}
+app.kubernetes.io/name: capz-guard
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* Selects the server's pods, and not the self-test's. */}}
+{{- define "capz-guard.podSelector" -}}
+{{ include "capz-guard.selectorLabels" . }}
+app.kubernetes.io/component: webhook
+{{- end -}}
+
+{{- define "capz-guard.labels" -}}
+{{- $labels := include "capz-guard.selectorLabels" . | fromYaml -}}
+{{- $_ := set $labels "app.kubernetes.io/version" (.Chart.AppVersion | replace "+" "_" | trunc 63) -}}
+{{- $_ = set $labels "app.kubernetes.io/managed-by" .Release.Service -}}
+{{- $_ = set $labels "helm.sh/chart" (printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63) -}}
+{{- merge $labels (.Values.commonLabels | default dict) | toYaml -}}
+{{- end -}}
+
+{{/* Takes (list $ LABELS...), and adds those maps to the usual labels. The first to set a key wins. */}}
+{{- define "capz-guard.labelsWith" -}}
+{{- $labels := include "capz-guard.labels" (first .) | fromYaml -}}
+{{- $extra := dict -}}
+{{- range rest . }}{{ $extra = merge $extra (. | default dict) }}{{ end -}}
+{{- merge $extra $labels | toYaml -}}
+{{- end -}}
+
+{{- define "capz-guard.image" -}}
+{{- with .Values.image -}}
+{{- if .digest }}{{ .repository }}@{{ .digest }}{{ else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* What the server's and the self-test's pod specs share. */}}
+{{- define "capz-guard.podSettings" -}}
+enableServiceLinks: false
+{{- range $key, $value := dict "securityContext" .Values.podSecurityContext "imagePullSecrets" .Values.imagePullSecrets "nodeSelector" .Values.nodeSelector "tolerations" .Values.tolerations }}
+{{- if $value }}
+{{ dict $key $value | toYaml }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "capz-guard.servingSecret" -}}
+{{- .Values.certificates.existingSecret | default (printf "%s-tls" (include "capz-guard.fullname" .)) -}}
+{{- end -}}

@@ -1,0 +1,192 @@
+# README.md and values.schema.json are made from this file by `make generate`.
+# The comment above a value describes it, and its @schema line adds JSON Schema keywords.
+
+# The configuration file, less `apiVersion` and `kind`. The server reloads it without
+# a restart, and the webhook entries follow its modes, `customRules` and `extraRows`.
+# @schema {propertyNames: {enum: [rules, namespaces, overrides, customRules]}}
+config: {}
+
+image:
+  # The image, with the registry that you pushed it to.
+  # @schema {minLength: 1}
+  repository: capz-guard
+  # The tag. Empty means the chart's `appVersion`.
+  tag: ""
+  # A digest, which takes the place of the tag.
+  # @schema {pattern: "^(sha256:[0-9a-f]{64})?$"}
+  digest: ""
+  # When the kubelet pulls the image.
+  # @schema {enum: [Always, IfNotPresent, Never]}
+  pullPolicy: IfNotPresent
+
+# Secrets for pulling the image, as `{name: ...}`.
+# @schema {items: {type: object, required: [name], additionalProperties: false, properties: {name: {type: string}}}}
+imagePullSecrets: []
+
+# Replaces the chart's name in the objects' names.
+nameOverride: ""
+# Replaces the prefix of the objects' names.
+fullnameOverride: ""
+# Labels for every object.
+# @schema {additionalProperties: {type: string}}
+commonLabels: {}
+
+# Every replica serves. With only one, guarded changes are refused while its node is drained.
+# @schema {minimum: 0}
+replicaCount: 2
+
+webhooks:
+  # Registers the webhook with the API server. `false` switches every rule off and leaves the pods running.
+  enabled: true
+  # How long the API server waits for an answer.
+  # @schema {minimum: 1, maximum: 30}
+  timeoutSeconds: 5
+  # Stops AKS's admissions enforcer from editing the webhook entries.
+  disableAdmissionsEnforcer: true
+  # Label selector requirements for every entry's `namespaceSelector`. A namespace that they leave out is unguarded.
+  # @schema {items: {type: object, required: [key, operator], additionalProperties: false, properties: {key: {type: string}, operator: {enum: [In, NotIn, Exists, DoesNotExist]}, values: {type: array, items: {type: string}}}}}
+  namespaceExpressions: []
+  # Annotations for both webhook configurations.
+  # @schema {additionalProperties: {type: string}}
+  annotations: {}
+
+certificates:
+  # A cert-manager issuer, as `{name: ..., kind: ..., group: ...}`, to use in place of the chart's own CA.
+  # @schema {additionalProperties: false, properties: {name: {type: string, minLength: 1}, kind: {type: string}, group: {type: string}}, dependencies: {kind: [name], group: [name]}}
+  issuerRef: {}
+  # A Secret in the release's namespace with `tls.crt` and `tls.key`, to use in place of cert-manager. It needs `caBundle`.
+  existingSecret: ""
+  # The CA certificates, in PEM, that the API server is to trust. Empty leaves them to cert-manager's injector.
+  # @schema {pattern: "^$|-----BEGIN CERTIFICATE-----"}
+  caBundle: ""
+  # The life of the serving certificate. cert-manager renews it when two thirds have passed.
+  # @schema {pattern: "^([0-9]+[hms])+$"}
+  duration: 720h
+  # The life of the chart's own CA, which keeps its key when renewed.
+  # @schema {pattern: "^([0-9]+[hms])+$"}
+  caDuration: 87600h
+  # A ConfigMap in the release's namespace with `ca.crt`. If set, callers need a client certificate from that CA,
+  # which the API server presents only if its admission configuration says so.
+  clientCAConfigMap: ""
+
+server:
+  # The port for admission requests. 10250 passes most firewalls between a control plane and its nodes.
+  # @schema {minimum: 1024, maximum: 65535}
+  webhookPort: 9443
+  # The port of `/metrics`, over plain HTTP.
+  # @schema {minimum: 1024, maximum: 65535}
+  metricsPort: 8080
+  # The port of `/healthz` and `/readyz`.
+  # @schema {minimum: 1024, maximum: 65535}
+  healthPort: 8081
+  # How long a terminating pod goes on answering, while the API server learns that it is leaving.
+  # @schema {minimum: 0}
+  shutdownDelaySeconds: 15
+  # How long an admitted removal of a System pool counts as in flight. It must exceed the API server's `--request-timeout`.
+  # @schema {pattern: "^([0-9]+[hms])+$"}
+  reservationTTL: 75s
+  # The least severe messages that are logged.
+  # @schema {enum: [debug, info, error]}
+  logLevel: info
+  # Further arguments for `capz-guard serve`.
+  # @schema {items: {type: string}}
+  extraArgs: []
+
+# The container's resources. There is no CPU limit, because a throttled webhook delays every guarded write.
+# @schema {additionalProperties: false, properties: {requests: {type: object}, limits: {type: object}, claims: {type: array}}}
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 256Mi
+
+# Keeps the pods from being the first to be evicted or the last to be scheduled.
+priorityClassName: system-cluster-critical
+# Uses the node's network, for a control plane that cannot reach pods. It does not meet the restricted Pod Security
+# level, and a rollout then needs a node more than there are replicas.
+hostNetwork: false
+# The pods' node selector.
+# @schema {additionalProperties: {type: string}}
+nodeSelector:
+  kubernetes.io/os: linux
+# The pods' tolerations.
+# @schema {items: {type: object}}
+tolerations: []
+# The pods' affinity.
+affinity: {}
+# How the pods are spread. A constraint without a `labelSelector` is given that of the pods.
+# @schema {items: {type: object, required: [topologyKey]}}
+topologySpreadConstraints:
+  - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+# Labels for the pods.
+# @schema {additionalProperties: {type: string}}
+podLabels: {}
+# Annotations for the pods.
+# @schema {additionalProperties: {type: string}}
+podAnnotations: {}
+# The pods' security context. With `securityContext`, the default meets the restricted Pod Security level.
+# @schema {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+# The container's security context.
+# @schema {}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podDisruptionBudget:
+  # Lets a drain evict only one ready replica at a time.
+  enabled: true
+
+networkPolicy:
+  # Limits the pods' traffic to what they need.
+  enabled: false
+  # The peers that may call the webhook, which must include the API server or its tunnel. Empty means any.
+  # @schema {items: {type: object}}
+  webhookFrom: []
+  # The peers that may read the metrics. Empty means any.
+  # @schema {items: {type: object}}
+  metricsFrom: []
+  # Egress rules. The pods call only the API server, and DNS where it is addressed by name, as on AKS.
+  # @schema {items: {type: object}}
+  egress:
+    - ports: [{port: 443, protocol: TCP}, {port: 6443, protocol: TCP}, {port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+
+selfTest:
+  # Also runs `helm test`'s check at the end of each install and upgrade, which then fails unless the webhook answers.
+  afterInstall: false
+  # How long the check keeps trying.
+  # @schema {minimum: 1}
+  timeoutSeconds: 120
+
+monitoring:
+  serviceMonitor:
+    # Creates a ServiceMonitor, which needs the Prometheus Operator's CRDs.
+    enabled: false
+    # Labels by which your Prometheus selects it.
+    # @schema {additionalProperties: {type: string}}
+    labels: {}
+    # How often it is scraped. Empty means Prometheus's own default.
+    # @schema {pattern: "^([0-9]+(ms|[hms]))*$"}
+    interval: ""
+  prometheusRule:
+    # Creates a PrometheusRule with the alerts, which needs the Prometheus Operator's CRDs.
+    enabled: false
+    # Labels by which your Prometheus selects it.
+    # @schema {additionalProperties: {type: string}}
+    labels: {}
+  dashboard:
+    # Creates a ConfigMap with the Grafana dashboard.
+    enabled: false
+    # Labels by which Grafana's sidecar finds it.
+    # @schema {additionalProperties: {type: string}}
+    labels:
+      grafana_dashboard: "1"

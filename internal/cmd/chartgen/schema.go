@@ -1,0 +1,48 @@
+package main
+
+import (
+	"encoding/json"
+	"maps"
+)
+
+// keywords is a JSON Schema.
+type keywords map[string]json.RawMessage
+
+func schemaFile(values []value) ([]byte, error) {
+	// Helm passes this one to every chart that is used as a dependency.
+	global := value{name: "global", jsonType: "object", description: "Set by a parent chart, and not used."}
+	root, err := schemaOf(value{jsonType: "object", members: append([]value{global}, values...)})
+	if err != nil {
+		return nil, err
+	}
+	root["$schema"] = jsonString("http://json-schema.org/draft-07/schema#")
+	root["$comment"] = jsonString("Generated from values.yaml by `make generate`. DO NOT EDIT.")
+	out, err := json.MarshalIndent(root, "", "  ")
+	return append(out, '\n'), err
+}
+
+func schemaOf(v value) (keywords, error) {
+	schema := keywords{"type": jsonString(v.jsonType)}
+	if v.description != "" {
+		schema["description"] = jsonString(v.description)
+	}
+	maps.Copy(schema, v.keywords)
+	if v.members == nil {
+		return schema, nil
+	}
+	var err error
+	properties := map[string]keywords{}
+	for _, member := range v.members {
+		if properties[member.name], err = schemaOf(member); err != nil {
+			return nil, err
+		}
+	}
+	schema["additionalProperties"] = json.RawMessage("false")
+	schema["properties"], err = json.Marshal(properties)
+	return schema, err
+}
+
+func jsonString(text string) json.RawMessage {
+	encoded, _ := json.Marshal(text) // Every string can be encoded.
+	return encoded
+}
