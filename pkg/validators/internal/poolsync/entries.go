@@ -1,0 +1,74 @@
+package poolsync
+
+import (
+	"context"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+const policyPath = "metadata.annotations[serviceoperator.azure.com/reconcile-policy]"
+
+// Entries checks the shape of spec.resources.
+func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	list := model.FieldOf(req.Object, "spec.resources")
+	if list.Exists() && list.Type() != object.List {
+		return rule.Findings{mistyped(list, "a list")}, nil
+	}
+	var seen map[object.Ref]bool
+	if list.Len() > 1 {
+		seen = map[object.Ref]bool{}
+	}
+	for i, entry := range list.Items() {
+		path := func(below string) string { return "spec.resources[" + strconv.Itoa(i) + "]" + below }
+		if entry.Type() != object.Map {
+			findings.Add(rule.Denyf(path(""), "%s is not an object, so CAPZ cannot apply it", entry).
+				Fix("give it an apiVersion, a kind and a metadata.name, or remove it"))
+			continue
+		}
+		named := true
+		for _, member := range [...]string{"apiVersion", "kind", "metadata.name"} {
+			if v := entry.Get(member); v.Type() != object.String || v.Empty() {
+				named = false
+				findings.Add(rule.Denyf(path("."+member), "it is %s, so CAPZ cannot apply the entry", v).Fix("set it to a string"))
+			}
+		}
+		if spec := entry.Field("spec"); spec.Exists() && spec.Type() != object.Map {
+			findings.Add(rule.Denyf(path(".spec"), "%s is not an object, so CAPZ cannot apply it", spec).Fix("make it an object"))
+		}
+		if named && seen != nil {
+			ref := model.Resource{Field: model.Field{Value: entry}}.Ref()
+			if seen[ref] {
+				findings.Add(rule.Warnf(path(""), "%s is listed twice, so each entry overwrites the other on every reconcile", ref).
+					Fix("merge them, or rename one"))
+			}
+			seen[ref] = true
+		}
+		if policy := entry.Get(policyPath); policy.Exists() && !policy.Is("skip") {
+			place, err := req.Place(ctx)
+			if err != nil {
+				return nil, err
+			}
+			findings.Add(blocksPause(path("."+policyPath), policy, place.Cluster.Paused()))
+		}
+	}
+	return findings, nil
+}
+
+// blocksPause reports a reconcile policy, which does no harm until the Cluster is paused.
+func blocksPause(path string, policy object.Value, paused bool) rule.Finding {
+	if paused {
+		return rule.Denyf(path, `the Cluster is paused and %s keeps CAPZ from setting "skip", which holds up clusterctl move`, policy).
+			Fix("set it after the Cluster is unpaused")
+	}
+	return rule.Warnf(path, `%s keeps CAPZ from setting "skip" on a pause, which holds up clusterctl move`, policy).
+		Fix("remove it before you pause or move the cluster")
+}
+
+func missing(kind schema.GroupKind) rule.Finding {
+	return rule.Denyf("spec.resources", "there is no %s of %s, %s", kind.Kind, kind.Group, stops).Fix("add one")
+}

@@ -1,0 +1,88 @@
+package poolsync
+
+import (
+	"context"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// ManagedByPath is where a MachinePool names the manager of its replicas.
+const ManagedByPath = "metadata.annotations[" + model.ReplicasManagedByAnnotation + "]"
+
+// aks is the manager that CAPZ names for the AKS autoscaler.
+const aks = "aks"
+
+// Pool judges an AzureASOManagedMachinePool against its MachinePool.
+func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	entry := model.FirstResource(req.Object, kinds.AgentPool)
+	if !entry.Exists() {
+		return rule.Findings{missing(kinds.AgentPool)}, nil
+	}
+	was := model.FirstResource(req.Old, kinds.AgentPool)
+	version := pin{entry.At("spec.orchestratorVersion"), was.Get("spec.orchestratorVersion")}
+	count := pin{entry.At("spec.count"), was.Get("spec.count")}
+	autoscaling := pin{entry.At("spec.enableAutoScaling"), was.Get("spec.enableAutoScaling")}
+
+	if version.Exists() && version.Type() != object.String {
+		findings.Add(mistyped(version.Field, "a string"))
+		version = pin{}
+	}
+	if _, whole := count.Int(); count.Exists() && !whole {
+		findings.Add(mistyped(count.Field, "a whole number"))
+		count = pin{}
+	}
+	if autoscaling.Exists() && autoscaling.Type() != object.Bool {
+		findings.Add(mistyped(autoscaling.Field, "true or false"))
+	}
+	// Without the autoscaler, CAPZ compares a count that it had left alone.
+	countBinds := count.Exists() && autoscaling.was.True() && !autoscaling.True()
+	turnedOn := autoscaling.True() && !autoscaling.was.True()
+	creating := req.Operation == rule.Create
+	if !creating && !version.changed() && !count.changed() && !countBinds && !turnedOn {
+		return findings, nil
+	}
+
+	place, err := req.Place(ctx)
+	machinePool := place.MachinePool
+	if err != nil || machinePool.Object == nil {
+		return findings, err
+	}
+	if creating {
+		findings.Add(poolInForeignCluster("kind", kinds.ASOPool, place.Cluster, rule.Deny)...)
+	}
+	manager := machinePool.Get(ManagedByPath)
+	foreignManager := manager.Exists() && !manager.Is(aks)
+	if turnedOn && foreignManager {
+		findings.Add(rule.Denyf(autoscaling.Path(), "%s has its replicas managed by %s, %s", machinePool.Ref, manager, stops).
+			Fix("first remove its annotation %s", model.ReplicasManagedByAnnotation))
+	}
+	if version.changed() {
+		findings.Add(version.against(machinePool, bareVersion(machinePool.Version()))...)
+	}
+	if count.changed() || countBinds {
+		// CAPZ leaves the count to its manager only once Azure has created the pool.
+		mayExist := !creating || model.Pool{Object: req.Object}.HasNodes()
+		if mayExist && (autoscaling.True() || foreignManager) {
+			findings.Add(rule.Warnf(count.Path(), "CAPZ applies %s on every reconcile, against the autoscaler", count.Value).Fix("remove this field"))
+		} else {
+			findings.Add(count.against(machinePool, machinePool.Get("spec.replicas"))...)
+		}
+	}
+	return findings, nil
+}
+
+// against compares a pin with the MachinePool's value. An adopted pool's MachinePool has none.
+func (p pin) against(machinePool model.MachinePool, want object.Value) rule.Findings {
+	switch {
+	case !want.Exists():
+	case !p.Equal(want):
+		return rule.Findings{p.contradiction(machinePool.Ref, want)}
+	case !p.was.Exists():
+		return rule.Findings{rule.Warnf(p.Path(), "%s agrees with %s today, but CAPZ stops reconciling once that changes", p.Value, machinePool.Ref).
+			Fix("remove this field, which CAPZ fills in")}
+	}
+	return nil
+}
