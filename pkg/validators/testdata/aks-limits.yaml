@@ -1,0 +1,477 @@
+- name: a Windows pool is promoted
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.osType: Windows}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.mode: System}
+  want: deny
+  messages:
+  - '[aks-limits] spec.osType: found "Windows", but AKS requires Linux on a System pool; keep this pool in User mode'
+
+- name: a tainted pool is promoted
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.taints: [{key: a, value: b, effect: NoSchedule}]}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.mode: System}
+  want: deny
+
+- name: an old fault does not block another edit
+  given: [aso]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.maxPods": 500}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.tags": {a: b}}
+  want: allow
+
+- name: a different fault does
+  given: [aso]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.maxPods": 500}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.maxPods": 501}
+  want: deny
+
+- name: bad entries hide nothing
+  given: [aso]
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {spec.resources: [null, 7, {kind: ManagedClustersAgentPool}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {count: "3", maxPods: 9}}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: b-2}, spec: {}}]}
+  want: deny
+  messages:
+  - '[aks-limits] spec.resources[3].spec.count: found "3", but ASO requires a value of type number; write it as that type, minding YAML''s quotes'
+  - '[aks-limits] spec.resources[3].spec.maxPods: ...'
+  - '[aks-limits] spec.resources[4].metadata.name: ...'
+
+- name: an agent pool embedded in the infrastructure cluster
+  given: [aso]
+  update: AzureASOManagedCluster/demo
+  set: {spec.resources: [{apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {maxPods: 9}}]}
+  want: deny
+
+- name: the controller fills in a subnet name that CAPZ would refuse on creation
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.subnetName: a}
+  want: allow
+
+- name: a reserved label on an update is another rule's
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.nodeLabels: {kubernetes.azure.com/a: b}}
+  want: allow
+
+- name: the label patch of a faulty control plane
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {metadata.labels: null, spec.dnsServiceIP: 10.1.0.11, spec.fleetsMember: {managerName: m}}
+  update: AzureManagedControlPlane/demo
+  set: {metadata.labels: {cluster.x-k8s.io/cluster-name: demo}, spec.fleetsMember.name: demo}
+  want: allow
+
+- name: a pool template that CAPZ refuses
+  create: AzureManagedMachinePoolTemplate/t
+  set: {spec.template.spec: {mode: User, sku: x, maxPods: 9}}
+  want: deny
+  messages:
+  - '[aks-limits] spec.template.spec.maxPods: ...'
+
+- name: a pool template that patches will complete
+  create: AzureManagedMachinePoolTemplate/demo-pool
+  set: {spec.template.spec: {mode: System, sku: x, subnetName: "-", scaling: {}}}
+  want: allow
+
+- name: a control plane template that CAPZ refuses
+  create: AzureManagedControlPlaneTemplate/t
+  set: {spec.template.spec: {version: v1.33, location: x, identityRef: {name: x}}}
+  want: deny
+
+- name: a control plane template that patches will complete
+  create: AzureManagedControlPlaneTemplate/t
+  set: {spec.template.spec: {version: v1.33.2, location: x, identityRef: {name: x}, identity: {type: UserAssigned}}}
+  want: allow
+
+- name: a Windows pool joins a kubenet cluster
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet}
+  create: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.osType": Windows}
+  want: deny
+  messages:
+  - '[aks-limits] spec.resources[0].spec.osType: the pool runs Windows, but its control plane uses "kubenet", with which AKS allows only Linux; use Linux, or a cluster with Azure CNI and the azure data plane'
+
+- name: the same before Azure has created the cluster
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet, status: null}
+  create: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.osType": Windows}
+  want: warn
+
+- name: the same without a control plane
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet}
+  without: [AzureASOManagedControlPlane/demo]
+  create: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.osType": Windows}
+  want: allow
+
+- name: a Linux pool joins a kubenet cluster
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet}
+  create: AzureASOManagedMachinePool/demo-apps
+  want: allow
+
+- name: a Linux pool is added beside an old Windows one
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet}
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.osType": Windows}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {spec.resources: [{apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: demo-apps}, spec: {azureName: apps, osType: Windows}}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: b}, spec: {}}]}
+  want: allow
+
+- name: a MachinePool brings a Windows pool to a Cilium cluster
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {spec.networkDataplane: cilium}
+    AzureManagedMachinePool/demo-apps: {spec.osType: Windows, metadata.labels: null}
+  create: MachinePool/demo-apps
+  want: deny
+  messages:
+  - '[aks-limits] spec.template.spec.infrastructureRef: the pool runs Windows...'
+
+- name: a cluster with Windows nodes moves to Cilium
+  given: [aso]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.osType": Windows}
+  update: AzureASOManagedControlPlane/demo
+  set: {"spec.resources[0].spec.networkProfile.networkDataplane": cilium}
+  want: deny
+
+- name: the same once that pool is being deleted
+  given: [aso]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.osType": Windows}
+    MachinePool/demo-apps: {metadata.deletionTimestamp: "2026-01-01T00:00:00Z"}
+  update: AzureASOManagedControlPlane/demo
+  set: {"spec.resources[0].spec.networkProfile.networkDataplane": cilium}
+  want: allow
+
+- name: a kubenet control plane arrives after a Windows pool
+  given: [aso]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.osType": Windows}
+  create: AzureASOManagedControlPlane/demo
+  set: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet}
+  want: warn
+
+- name: a second pool behind a Basic load balancer
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {spec.loadBalancerSKU: Basic}
+  create: AzureManagedMachinePool/demo-apps
+  want: deny
+
+- name: the only pool behind one
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {spec.loadBalancerSKU: Basic}
+  without: [AzureManagedMachinePool/demo-apps, MachinePool/demo-apps]
+  create: AzureManagedMachinePool/demo-sys
+  want: allow
+
+- name: a second pool behind an embedded Basic load balancer
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.loadBalancerSku": basic}
+  create: MachinePool/demo-apps
+  want: deny
+
+- name: the last pool that fits
+  given: [classic, classic-spare]
+  settings: {maxPools: 3}
+  create: MachinePool/demo-apps
+  want: allow
+
+- name: one pool too many
+  given: [classic, classic-spare]
+  settings: {maxPools: 2}
+  create: MachinePool/demo-apps
+  want: deny
+  messages:
+  - '[aks-limits] spec.template.spec.infrastructureRef: the cluster would have 3 pools, but AKS allows 2; delete a pool first, or raise the setting maxPools if Azure has raised its limit'
+
+- name: one of the others has no MachinePool
+  given: [classic, classic-spare]
+  settings: {maxPools: 2}
+  without: [MachinePool/demo-spare]
+  create: AzureManagedMachinePool/demo-apps
+  want: warn
+
+- name: one of the others is being deleted
+  given: [classic, classic-spare]
+  with:
+    MachinePool/demo-spare: {metadata.deletionTimestamp: "2026-01-01T00:00:00Z"}
+  settings: {maxPools: 2}
+  create: AzureManagedMachinePool/demo-apps
+  want: allow
+
+- name: embedded pools count one by one
+  given: [aso]
+  settings: {maxPools: 2}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {spec.resources: [{apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {}}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: b}, spec: {}}]}
+  want: deny
+
+- name: 1000 replicas
+  given: [aso]
+  scale: MachinePool/demo-apps
+  set: {spec.replicas: 1000}
+  want: allow
+
+- name: 1001 replicas
+  given: [aso]
+  scale: MachinePool/demo-apps
+  set: {spec.replicas: 1001}
+  want: deny
+  messages:
+  - '[aks-limits] spec.replicas: found 1001, but AKS allows 1000 nodes in a pool; spread the nodes over several pools'
+
+- name: 1001 replicas from the start
+  given: [classic]
+  create: MachinePool/demo-apps
+  set: {spec.replicas: 1001}
+  want: deny
+
+- name: 1001 replicas reported by an autoscaler
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {metadata.annotations: {cluster.x-k8s.io/replicas-managed-by: aks}}
+  update: MachinePool/demo-apps
+  set: {spec.replicas: 1001}
+  want: allow
+
+- name: 1001 replicas outside AKS
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.infrastructureRef.kind: AzureMachinePool}
+  update: MachinePool/demo-apps
+  set: {spec.replicas: 1001}
+  want: allow
+
+- name: a reserved range outside AKS
+  given: [aso]
+  create: Cluster/demo
+  set: {spec.controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane, name: demo}, spec.clusterNetwork.services.cidrBlocks: [172.30.0.0/16]}
+  want: allow
+
+- name: a reserved range under an AKS class
+  given: [aso]
+  with:
+    ClusterClass/std: {spec.controlPlane.templateRef.kind: AzureASOManagedControlPlaneTemplate}
+  create: Cluster/demo
+  set: {spec.controlPlaneRef: null, spec.topology: {classRef: {name: std}, version: v1.33.2}, spec.clusterNetwork.services.cidrBlocks: [172.30.0.0/16]}
+  want: deny
+
+- name: a reserved range under another class
+  given: [aso]
+  with:
+    ClusterClass/std: {spec.controlPlane.templateRef.kind: KubeadmControlPlaneTemplate}
+  create: Cluster/demo
+  set: {spec.controlPlaneRef: null, spec.topology: {classRef: {name: std}, version: v1.33.2}, spec.clusterNetwork.services.cidrBlocks: [172.30.0.0/16]}
+  want: allow
+
+- name: a reserved range under a missing class
+  given: [aso]
+  create: Cluster/demo
+  set: {spec.controlPlaneRef: null, spec.topology: {classRef: {name: std}, version: v1.33.2}, spec.clusterNetwork.services.cidrBlocks: [172.30.0.0/16]}
+  want: allow
+
+- name: two service ranges in the classic API
+  given: [classic]
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16, "fd00::/108"]}
+  want: deny
+
+- name: two pod ranges meet a classic control plane
+  given: [classic]
+  with:
+    Cluster/demo: {spec.clusterNetwork.pods.cidrBlocks: [10.1.0.0/16, "fd00::/64"]}
+  create: AzureManagedControlPlane/demo
+  want: deny
+
+- name: two service ranges in the ASO API
+  given: [aso]
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16, "fd00::/108"]}
+  want: allow
+
+- name: a service range in the default subnet
+  given: [classic]
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.240.8.0/24]}
+  want: deny
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks: the node subnet 10.240.0.0/16 overlaps the service range "10.240.8.0/24", which AKS refuses; choose another subnet, or first change the Cluster''s spec.clusterNetwork.services.cidrBlocks'
+
+- name: a service range beside it
+  given: [classic]
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.241.0.0/24]}
+  want: allow
+
+- name: a service range and no control plane yet
+  given: [classic]
+  without: [AzureManagedControlPlane/demo]
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.240.8.0/24]}
+  want: allow
+
+- name: a subnet over the service range
+  given: [classic]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16]}
+  create: AzureManagedControlPlane/demo
+  set: {spec.virtualNetwork.subnet.cidrBlock: 10.1.0.0/24}
+  want: deny
+
+- name: the same in a network of another resource group
+  given: [classic]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16]}
+  create: AzureManagedControlPlane/demo
+  set: {spec.virtualNetwork: {resourceGroup: net, subnet: {cidrBlock: 10.1.0.0/24}}}
+  want: warn
+
+- name: a subnet over the default service range
+  given: [classic]
+  create: AzureManagedControlPlane/demo
+  set: {spec.virtualNetwork.subnet.cidrBlock: 10.0.0.0/24}
+  want: warn
+
+- name: a kubenet pod range in the subnet
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {spec.networkPlugin: kubenet}
+  update: Cluster/demo
+  set: {spec.clusterNetwork.pods.cidrBlocks: [10.240.0.0/15]}
+  want: deny
+
+- name: a pod range that Azure CNI does not use
+  given: [classic]
+  update: Cluster/demo
+  set: {spec.clusterNetwork.pods.cidrBlocks: [10.240.0.0/15]}
+  want: allow
+
+- name: a DNS address in the service range
+  given: [classic]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/24]}
+  create: AzureManagedControlPlane/demo
+  set: {spec.dnsServiceIP: 10.1.0.10}
+  want: allow
+
+- name: a DNS address outside it
+  given: [classic]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/24]}
+  create: AzureManagedControlPlane/demo
+  set: {spec.dnsServiceIP: 10.1.1.10}
+  want: deny
+
+- name: a DNS address without one
+  given: [classic]
+  create: AzureManagedControlPlane/demo
+  set: {spec.dnsServiceIP: 10.1.0.10}
+  want: deny
+
+- name: the range leaves a classic DNS address behind
+  given: [classic]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/24]}
+    AzureManagedControlPlane/demo: {spec.dnsServiceIP: 10.1.0.10}
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/24]}
+  want: deny
+
+- name: the range and an embedded address change together, the range first
+  given: [aso]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/24]}
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.dnsServiceIP": 10.1.0.10}
+  update: Cluster/demo
+  set: {spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/24]}
+  want: warn
+
+- name: and the address first
+  given: [aso]
+  with:
+    Cluster/demo: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/24]}
+  update: AzureASOManagedControlPlane/demo
+  set: {"spec.resources[0].spec.networkProfile.dnsServiceIP": 10.2.0.10}
+  want: warn
+
+- name: the Spot price changes
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.scaleSetPriority: Spot, spec.spotMaxPrice: "0.5"}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.spotMaxPrice: "0.6"}
+  want: deny
+  messages:
+  - '[aks-limits] spec.spotMaxPrice: AKS cannot change the price from "0.5" to "0.6" once it has created a pool; add a new pool at that price, then delete this one'
+
+- name: the Spot price is respelled
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.scaleSetPriority: Spot, spec.spotMaxPrice: "0.5"}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.spotMaxPrice: 500m}
+  want: allow
+
+- name: the default Spot price is spelled out
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.scaleSetPriority: Spot, spec.spotMaxPrice: null}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.spotMaxPrice: -1}
+  want: allow
+
+- name: a Spot price is given for the first time
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.scaleSetPriority: Spot, spec.spotMaxPrice: null}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.spotMaxPrice: 1}
+  want: warn
+
+- name: the Spot price of a pool without nodes changes
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {spec.scaleSetPriority: Spot, spec.spotMaxPrice: 1, status: null}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.spotMaxPrice: 2}
+  want: warn
+
+- name: host encryption is turned on
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.enableEncryptionAtHost: true}
+  want: deny
+
+- name: host encryption is spelled out as off
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.enableEncryptionAtHost: false}
+  want: allow
+
+- name: host encryption is turned on before there are nodes
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps: {status: null}
+  update: AzureManagedMachinePool/demo-apps
+  set: {spec.enableEncryptionAtHost: true}
+  want: warn

@@ -1,0 +1,408 @@
+- name: one minor up
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: v1.34.9}
+  want: allow
+
+- name: two minors up, without a v
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: 1.35.0}
+  want: deny
+
+- name: another major
+  given: [aso]
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v2.0.0}
+  want: deny
+
+- name: an embedded version skips, without a patch
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {spec.version: null, "spec.resources[0].spec.kubernetesVersion": 1.33.2}
+  update: AzureASOManagedControlPlane/demo
+  set: {"spec.resources[0].spec.kubernetesVersion": "1.35"}
+  want: deny
+  messages:
+  - '[version-skew] spec.resources[0].spec.kubernetesVersion: "1.35" skips...'
+
+- name: the spec is ahead of an upgrade under way
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {spec.version: v1.34.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: allow
+
+- name: the spec catches up with auto-upgrade
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {status.autoUpgradeVersion: v1.35.1}
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: v1.35.1}
+  want: allow
+
+- name: a skip from the running version, with no version in the old spec
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {spec.version: null}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: deny
+
+- name: a skip under long-term support
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.36.0}
+  want: allow
+
+- name: long-term support by a classic patch
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {spec.asoManagedClusterPatches: ['{"spec":{"supportPlan":"AKSLongTermSupport"}}']}
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: allow
+
+- name: a skip before Azure has created the cluster
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {status: null}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: warn
+
+- name: a patch down
+  given: [aso]
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.33.1}
+  want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.33.1" is below the running version "v1.33.2", and AKS does not downgrade a control plane; ask for "v1.33.2" or later'
+
+- name: patch 10 is above patch 2
+  given: [aso]
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.33.10}
+  want: allow
+
+- name: dropping the patch is no downgrade
+  given: [aso]
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: "1.33"}
+  want: allow
+
+- name: going back from a version that Azure never took
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {spec.version: v1.34.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.33.2}
+  want: allow
+
+- name: going down before Azure has created the cluster
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {status: null}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.32.0}
+  want: allow
+
+- name: a falling classic version is another rule's
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: v1.32.0}
+  want: allow
+
+- name: a classic version rises, but stays below the running one
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {status.version: v1.34.0}
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: v1.33.5}
+  want: deny
+
+- name: another edit while the spec lags auto-upgrade
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {status.version: v1.35.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {"spec.resources[0].spec.tags": {a: b}}
+  want: allow
+
+- name: a lagging version is respelled
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {status.version: v1.35.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: 1.33.2}
+  want: allow
+
+- name: what is no version is passed over
+  given: [aso]
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.99999999999999999999.0}
+  want: allow
+
+- name: an upgrade leaves a pool three behind
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.version: v1.31.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.34.0}
+  want: allow
+
+- name: an upgrade by one leaves a pool four behind, unless the commit raises it too
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.version: v1.30.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.34.0}
+  want: warn
+  messages:
+  - '[version-skew] spec.version: "v1.34.0" leaves MachinePool "demo-apps", at "v1.30.0", more than 3 minor versions behind, which AKS refuses; upgrade that pool to 1.31 or later first'
+
+- name: a long jump leaves a pool four behind
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}
+    MachinePool/demo-apps: {spec.template.spec.version: v1.31.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: deny
+
+- name: the same where auto-upgrade may have raised the pool
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport, "spec.resources[0].spec.autoUpgradeProfile.upgradeChannel": stable}
+    MachinePool/demo-apps: {spec.template.spec.version: v1.31.0}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: warn
+
+- name: a long jump leaves a pinned pool four behind
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}
+    MachinePool/demo-apps: {spec.template.spec.version: null}
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.orchestratorVersion": "1.31"}
+  update: AzureASOManagedControlPlane/demo
+  set: {spec.version: v1.35.0}
+  want: deny
+
+- name: a control plane arrives far below a pool
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.version: v1.35.0}
+  create: AzureASOManagedControlPlane/demo
+  want: warn
+
+- name: a pool a patch ahead
+  given: [aso]
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.33.3}
+  want: warn
+
+- name: a pool two minors ahead
+  given: [classic]
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: deny
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.35.0" is two or more minor versions ahead of the control plane''s "v1.33.2", and AKS refuses a pool newer than its control plane; upgrade the control plane first'
+
+- name: the same under long-term support
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: warn
+
+- name: the same before Azure has created the cluster
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {status: null}
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: warn
+
+- name: the same without a control plane
+  given: [aso]
+  without: [AzureASOManagedControlPlane/demo]
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: allow
+
+- name: the same without a Cluster
+  given: [aso]
+  without: [Cluster/demo]
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: allow
+
+- name: the same outside AKS
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.infrastructureRef.kind: AzureMachinePool}
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: allow
+
+- name: a pool follows the control plane's spec
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {spec.version: v1.34.1}
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.34.1}
+  want: allow
+
+- name: a pool follows auto-upgrade
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {status.version: v1.35.1}
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.1}
+  want: allow
+
+- name: a pool without a patch
+  given: [aso]
+  create: MachinePool/demo-apps
+  set: {spec.template.spec.version: "1.33"}
+  want: allow
+
+- name: a new pool three behind
+  given: [aso]
+  create: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.30.0}
+  want: allow
+
+- name: a new pool four behind
+  given: [aso]
+  create: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.29.9}
+  want: deny
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.29.9" is more than 3 minor versions behind the control plane''s "v1.33.2", which AKS refuses; use 1.30 or later'
+
+- name: a new pool four behind the spec and three behind what runs
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo: {spec.version: v1.34.0}
+  create: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.30.0}
+  want: warn
+
+- name: a new classic pool that CAPZ will raise
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo: {status.autoUpgradeVersion: v1.33.2}
+  create: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.29.0}
+  want: allow
+
+- name: a lagging pool spec rises
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.version: v1.28.0}
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.29.0}
+  want: warn
+
+- name: a lagging pool is scaled
+  given: [aso]
+  with:
+    MachinePool/demo-apps: {spec.template.spec.version: v1.28.0}
+  update: MachinePool/demo-apps
+  set: {spec.replicas: 5}
+  want: allow
+
+- name: a pin two minors ahead
+  given: [aso]
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.orchestratorVersion": 1.35.0}
+  want: deny
+  messages:
+  - '[version-skew] spec.resources[0].spec.orchestratorVersion: "1.35.0" is two or more...'
+
+- name: a pin that agrees
+  given: [aso]
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.orchestratorVersion": 1.33.2}
+  want: allow
+
+- name: an old pin stays while entries move
+  given: [aso]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].spec.orchestratorVersion": 1.20.0}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {spec.resources: [null, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: demo-apps}, spec: {orchestratorVersion: 1.20.0}}]}
+  want: allow
+
+- name: a further entry four behind
+  given: [aso]
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {spec.resources: [7, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {orchestratorVersion: 1.33}}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: b}, spec: {orchestratorVersion: 1.29.0}}]}
+  want: deny
+  messages:
+  - '[version-skew] spec.resources[2].spec.orchestratorVersion: ...'
+
+- name: an entry of another cluster
+  given: [aso]
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.orchestratorVersion": 1.35.0, "spec.resources[0].spec.owner.name": other}
+  want: allow
+
+- name: a topology goes one minor up
+  given: [aso]
+  with:
+    Cluster/demo: {spec.topology: {classRef: {name: std}, version: v1.33.2}}
+  update: Cluster/demo
+  set: {spec.topology.version: v1.34.0}
+  want: allow
+
+- name: a topology skips
+  given: [aso]
+  with:
+    Cluster/demo: {spec.topology: {classRef: {name: std}, version: v1.33.2}}
+  update: Cluster/demo
+  set: {spec.topology.version: v1.35.0}
+  want: deny
+  messages:
+  - '[version-skew] spec.topology.version: "v1.35.0" skips...'
+
+- name: a topology skips along the steps of its class
+  given: [aso]
+  with:
+    Cluster/demo: {spec.topology: {classRef: {name: std}, version: v1.33.2}}
+    ClusterClass/std: {spec.kubernetesVersions: [v1.33.2, v1.34.0, v1.35.0]}
+  update: Cluster/demo
+  set: {spec.topology.version: v1.35.0}
+  want: allow
+
+- name: a topology skips under long-term support
+  given: [aso]
+  with:
+    Cluster/demo: {spec.topology: {classRef: {name: std}, version: v1.33.2}}
+    AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}
+  update: Cluster/demo
+  set: {spec.topology.version: v1.35.0}
+  want: allow
+
+- name: a topology goes below the running version
+  given: [classic]
+  with:
+    Cluster/demo: {spec.topology: {classRef: {name: std}, version: v1.33.2}}
+  update: Cluster/demo
+  set: {spec.topology.version: v1.33.1}
+  want: deny
+
+- name: a topology skips outside AKS
+  given: [aso]
+  with:
+    Cluster/demo: {spec.topology.version: v1.33.2, spec.controlPlaneRef.kind: KubeadmControlPlane}
+  update: Cluster/demo
+  set: {spec.topology.version: v1.35.0}
+  want: allow

@@ -1,0 +1,37 @@
+package validators
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/capz-guard/capz-guard/internal/example"
+	"github.com/capz-guard/capz-guard/internal/ruletest"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// A commit raises the specs of the control plane and of a pool by one minor. Each
+// write is tried before and after the other, however far the pool's spec lags.
+func TestVersionSkewAdmitsOneMinorInAnyOrder(t *testing.T) {
+	const state = "{given: [%s], with: {%s: {spec.version: v1.%d.2}, MachinePool/demo-apps: {spec.template.spec.version: v1.%d.2}}, "
+	for given, plane := range map[string]string{"classic": "AzureManagedControlPlane/demo", "aso": "AzureASOManagedControlPlane/demo"} {
+		for pool := 27; pool <= 33; pool++ {
+			for otherDone := range 2 {
+				examples, err := example.Parse(fmt.Sprintf("["+state+"update: %[2]s, set: {spec.version: v1.34.2}}, ", given, plane, 33, pool+otherDone) +
+					fmt.Sprintf(state+"update: MachinePool/demo-apps, set: {spec.template.spec.version: v1.%d.2}}]", given, plane, 33+otherDone, pool, pool+1))
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, e := range examples {
+					objects, change, err := e.Build()
+					if err != nil {
+						t.Fatal(err)
+					}
+					eng := ruletest.Engine(t, e, "version-skew", func() []rule.Rule { return []rule.Rule{newVersionSkew()} })
+					if verdict, err := eng.Validate(t.Context(), ruletest.State(t, eng, objects, true), change); err != nil || verdict.Denied() {
+						t.Errorf("%s, pool at 1.%d, other write done %d: %v, %v", e.Update, pool, otherDone, verdict.Results, err)
+					}
+				}
+			}
+		}
+	}
+}
