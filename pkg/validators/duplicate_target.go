@@ -1,0 +1,80 @@
+package validators
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/claims"
+)
+
+//go:embed examples/duplicate-target.yaml
+var duplicateTargetExamples string
+
+const duplicateTargetDescription = `Two objects that manage one thing in Azure overwrite each other, and deleting either deletes it.
+A copied manifest with one name left unchanged is enough.
+
+| A second owner of | Looked for | Verdict |
+|---|---|---|
+| An AKS cluster: the same subscription, resource group and name | In every namespace | denied |
+| The same, where a subscription is not in the spec, as is usual in the ASO API | In every namespace | warning |
+| An embedded ManagedCluster or ResourceGroup, or a pool's first agent pool | In the namespace | denied |
+| Any other embedded object, which may be changing parents in one commit | In the namespace | warning |
+| A node pool's Azure name | In the cluster | warning |
+
+Azure's names are compared without regard to case. An owner that is paused, being deleted or being moved
+does not count, so to migrate a cluster, pause the old Cluster first. A pause that two owners share is no
+excuse, and a ManagedCluster with the reconcile-policy "skip" claims no AKS cluster.
+
+There is only a warning if either owner has no Cluster yet, and when an unpause brings a second owner to
+life, since the first may be paused in the same commit.
+
+The rule cannot see other management clusters, and two owners created at the same moment can both pass.
+Its message names the other owner and its namespace.`
+
+type duplicateTarget struct{}
+
+func newDuplicateTarget() rule.Rule { return &duplicateTarget{} }
+
+func (*duplicateTarget) Describe() rule.Info {
+	create, update, writes := rule.On(rule.Create), rule.On(rule.Update), rule.On(rule.Create, rule.Update)
+	targets := []rule.Target{
+		{Kind: kinds.ClassicControlPlane, Operations: create},
+		{Kind: kinds.ClassicControlPlane, Operations: update, Fields: []string{claims.PausedPath}, FailOpen: true},
+		{Kind: kinds.ClassicPool, Operations: writes, Fields: []string{"spec.name"}, FailOpen: true},
+		{Kind: kinds.MachinePool, Operations: writes, Fields: []string{claims.PoolRefPath}, FailOpen: true,
+			Condition: "object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"},
+		{Kind: kinds.Cluster, Operations: writes, Fields: []string{"spec.paused"}, FailOpen: true,
+			Condition: "object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']"},
+	}
+	for _, kind := range claims.Parents() {
+		targets = append(targets,
+			rule.Target{Kind: kind, Operations: writes, Fields: []string{"spec.resources"}},
+			rule.Target{Kind: kind, Operations: update, Fields: []string{claims.PausedPath}, FailOpen: true})
+	}
+	return rule.Info{
+		ID:          "duplicate-target",
+		Summary:     "Refuses a second owner of one AKS cluster or embedded ASO object.",
+		Description: duplicateTargetDescription,
+		Examples:    duplicateTargetExamples,
+		Targets:     targets,
+		Needs:       claims.Needs(),
+	}
+}
+
+func (*duplicateTarget) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	switch req.Kind() {
+	case kinds.Cluster:
+		return claims.Cluster(ctx, req)
+	case kinds.MachinePool, kinds.ClassicPool:
+		return claims.PoolName(ctx, req)
+	}
+	findings, err := claims.Object(ctx, req)
+	if err != nil || !model.IsPool(req.Kind()) {
+		return findings, err
+	}
+	more, err := claims.PoolName(ctx, req)
+	return append(findings, more...), err
+}

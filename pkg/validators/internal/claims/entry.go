@@ -1,0 +1,98 @@
+package claims
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// byEntry files parents under the ASO objects that they embed.
+var byEntry = &model.Index{
+	Name:  "embedded-object",
+	Kinds: Parents(),
+	Keys: func(o *object.Object) (keys []string) {
+		for _, entry := range model.Resources(o) {
+			if ref := entry.Ref(); named(ref) {
+				keys = append(keys, entryKey(ref))
+			}
+		}
+		return keys
+	},
+}
+
+func named(ref object.Ref) bool { return ref.Name != "" && ref.Kind.Kind != "" }
+
+func entryKey(ref object.Ref) string { return ref.Kind.String() + "/" + ref.Name }
+
+func refOf(entry object.Value) object.Ref {
+	return model.Resource{Field: model.Field{Value: entry}}.Ref()
+}
+
+// sameEntries reports, without allocating, whether two lists name the same objects in the same order.
+func sameEntries(a, b object.Value) bool {
+	const few = 16 // Index walks the list.
+	if n := a.Len(); n > few || n != b.Len() {
+		return false
+	}
+	for i, x := range a.Items() {
+		y := b.Index(i)
+		for _, path := range [...]string{"apiVersion", "kind", "metadata.name"} {
+			if !x.Get(path).Equal(y.Get(path)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// entries finds the other parents of each object that the subject newly embeds.
+func (s *search) entries(ctx context.Context, old *object.Object) error {
+	list, oldList := s.subject.Get("spec.resources"), old.Get("spec.resources")
+	if sameEntries(list, oldList) {
+		return nil
+	}
+	judged := map[object.Ref]bool{}
+	for _, entry := range oldList.Items() {
+		judged[refOf(entry)] = true
+	}
+	for i, entry := range list.Items() {
+		ref := refOf(entry)
+		if judged[ref] || !named(ref) {
+			continue
+		}
+		judged[ref] = true
+		parents, err := s.view.Find(ctx, model.Query{Index: byEntry, Namespace: s.subject.Namespace, Key: entryKey(ref)})
+		if err != nil {
+			return err
+		}
+		var rivals rule.Findings
+		for _, parent := range parents {
+			severity, err := s.contest(ctx, parent)
+			if err != nil {
+				return err
+			} else if severity == "" {
+				continue
+			}
+			finding := rule.Warnf("spec.resources["+strconv.Itoa(i)+"].metadata.name",
+				"%s is also embedded in %s, so the two overwrite each other and deleting either deletes it", ref, parent.Ref).
+				Fix("give it another name, or keep it in only one of them")
+			if essential(parent, ref) {
+				finding.Severity = severity
+			}
+			rivals.Add(finding)
+		}
+		s.report(rivals)
+	}
+	return nil
+}
+
+// essential reports whether a parent cannot give an entry up without losing its
+// cluster or its pool. Any other entry may be leaving it in the same commit.
+func essential(parent *object.Object, entry object.Ref) bool {
+	return entry.Kind == kinds.ManagedCluster || entry.Kind == kinds.ResourceGroup ||
+		(parent.Kind == kinds.ASOPool && model.FirstResource(parent, kinds.AgentPool).Ref() == entry)
+}
