@@ -42,14 +42,16 @@ func (c *cloudEnvironment) Prepare() error {
 	return nil
 }
 
-func (c *cloudEnvironment) Describe() rule.Info {
+func (*cloudEnvironment) Describe() rule.Info {
 	var targets []rule.Target
 	for _, kind := range []schema.GroupKind{kinds.ClassicControlPlane, kinds.ClassicControlPlaneTemplate, kinds.AzureCluster, kinds.AzureClusterTemplate} {
 		path := model.Spec(&object.Object{Ref: object.Ref{Kind: kind}}).At("azureEnvironment").Path()
 		target := rule.Target{Kind: kind, Operations: rule.On(rule.Create, rule.Update), Fields: []string{path}}
-		target.Condition = c.noneOf(path, azurecloud.Names())
+		target.Condition = fmt.Sprintf("!(object.?%s.orValue('') in ['', '%s'])",
+			strings.ReplaceAll(path, ".", ".?"), strings.Join(azurecloud.Names(), "', '"))
 		targets = append(targets, target)
-		target.Condition, target.FailOpen = c.noneOf(path, c.ASOClouds), true
+		// The chart's conditions cannot follow asoClouds, so any cloud may draw the warning.
+		target.Condition, target.FailOpen = "", true
 		targets = append(targets, target)
 	}
 	return rule.Info{
@@ -67,14 +69,6 @@ The ASO API has no such field: its users write their own credential Secret.`,
 		Examples: cloudEnvironmentExamples,
 		Targets:  targets,
 	}
-}
-
-// noneOf returns the CEL for a cloud that is not among some names.
-func (*cloudEnvironment) noneOf(path string, names []string) string {
-	if slices.Contains(names, azurecloud.Public) {
-		names = append([]string{""}, names...)
-	}
-	return fmt.Sprintf("!(object.?%s.orValue('') in ['%s'])", strings.ReplaceAll(path, ".", ".?"), strings.Join(names, "', '"))
 }
 
 func (c *cloudEnvironment) Validate(_ context.Context, req *rule.Request) (rule.Findings, error) {

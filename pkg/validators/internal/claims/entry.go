@@ -32,7 +32,8 @@ func refOf(entry object.Value) object.Ref {
 	return model.Resource{Field: model.Field{Value: entry}}.Ref()
 }
 
-// sameEntries reports, without allocating, whether two lists name the same objects in the same order.
+// sameEntries reports, without allocating, whether two lists name the same objects
+// in the same order, and give them the same names in Azure.
 func sameEntries(a, b object.Value) bool {
 	const few = 16 // Index walks the list.
 	if n := a.Len(); n > few || n != b.Len() {
@@ -40,7 +41,7 @@ func sameEntries(a, b object.Value) bool {
 	}
 	for i, x := range a.Items() {
 		y := b.Index(i)
-		for _, path := range [...]string{"apiVersion", "kind", "metadata.name"} {
+		for _, path := range [...]string{"apiVersion", "kind", "metadata.name", "spec.azureName"} {
 			if !x.Get(path).Equal(y.Get(path)) {
 				return false
 			}

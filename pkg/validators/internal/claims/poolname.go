@@ -26,6 +26,9 @@ func PoolName(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 			return nil, err
 		}
 	} else {
+		if pool.ASO() && sameEntries(req.Object.Get("spec.resources"), req.Old.Get("spec.resources")) {
+			return nil, nil
+		}
 		name := pool.AzureName()
 		if req.Old != nil && name.Equal(model.Pool{Object: req.Old}.AzureName().Value) {
 			return nil, nil

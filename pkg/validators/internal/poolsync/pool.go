@@ -21,6 +21,10 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 	if !entry.Exists() {
 		return rule.Findings{missing(kinds.AgentPool)}, nil
 	}
+	creating, spec := req.Operation == rule.Create, entry.Get("spec")
+	if !creating && !spec.Get("orchestratorVersion").Or(spec.Get("count")).Or(spec.Get("enableAutoScaling")).Exists() {
+		return nil, nil
+	}
 	was := model.FirstResource(req.Old, kinds.AgentPool)
 	version := pin{entry.At("spec.orchestratorVersion"), was.Get("spec.orchestratorVersion")}
 	count := pin{entry.At("spec.count"), was.Get("spec.count")}
@@ -40,7 +44,6 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 	// Without the autoscaler, CAPZ compares a count that it had left alone.
 	countBinds := count.Exists() && autoscaling.was.True() && !autoscaling.True()
 	turnedOn := autoscaling.True() && !autoscaling.was.True()
-	creating := req.Operation == rule.Create
 	if !creating && !version.changed() && !count.changed() && !countBinds && !turnedOn {
 		return findings, nil
 	}
