@@ -210,7 +210,7 @@ func (s *Store) Get(_ context.Context, ref object.Ref) (*object.Object, error) {
 
 // Find implements model.View.
 func (s *Store) Find(_ context.Context, query model.Query) ([]*object.Object, error) {
-	if !slices.Contains(s.indexes, query.Index) {
+	if !slices.ContainsFunc(s.indexes, func(index *model.Index) bool { return index.Name == query.Index.Name }) {
 		return nil, fmt.Errorf("no rule declares the index %q", query.Index.Name)
 	}
 	key := s.hash(query)

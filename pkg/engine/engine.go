@@ -174,6 +174,11 @@ func (e *Engine) Enabled(entry *Entry) bool {
 	})
 }
 
+// Handles reports whether any rule that is on wants objects of a kind.
+func (e *Engine) Handles(kind schema.GroupKind) bool {
+	return len(e.validators[kind]) > 0 || len(e.mutators[kind]) > 0
+}
+
 // Needs returns what a View must provide. It covers the rules that are off too,
 // so that one can be switched on without a new View.
 func (e *Engine) Needs() model.Needs {
@@ -181,7 +186,7 @@ func (e *Engine) Needs() model.Needs {
 	for _, entry := range e.rules {
 		needs.Reads = append(needs.Reads, entry.Needs.Reads...)
 		for _, index := range entry.Needs.Indexes {
-			if !slices.Contains(needs.Indexes, index) {
+			if !slices.ContainsFunc(needs.Indexes, func(other *model.Index) bool { return other.Name == index.Name }) {
 				needs.Indexes = append(needs.Indexes, index)
 			}
 		}

@@ -59,7 +59,7 @@ func (s *surroundings) BeginRemoval(ctx context.Context, cluster string) (rule.R
 		return a.removal, nil
 	}
 	r := &removal{rule: a.running, cluster: cluster}
-	if a.state.Ledger != nil {
+	if a.state.Ledger != nil && cluster != "" {
 		var err error
 		if r.page, err = a.state.Ledger.Read(ctx, a.change.Subject().Namespace, cluster); err != nil {
 			return nil, err

@@ -61,6 +61,8 @@ func (s *surroundings) Place(ctx context.Context) (model.Place, error) {
 
 func (s *surroundings) Live() rule.Surroundings { return s.attempt.liveSurroundings().of(s.change) }
 
+func (s *surroundings) Cached() model.View { return s.attempt.state.View }
+
 // of returns the surroundings of another change, in the same View.
 func (s *surroundings) of(change *model.Change) *surroundings {
 	if change == s.change {

@@ -56,13 +56,27 @@ func backOff(ctx context.Context, try int) bool {
 // attempt judges from the cache, and again from the API server if that would deny.
 func (e *Engine) attempt(ctx context.Context, a *attempt) (Verdict, error) {
 	if a.change.Operation == rule.Delete {
-		return e.pass(ctx, a.liveSurroundings(), false)
+		return e.attemptDelete(ctx, a)
 	}
 	verdict, err := e.pass(ctx, a.cached(), false)
 	if err != nil || !verdict.Denied() || a.state.Live == nil {
 		return verdict, err
 	}
 	return e.pass(ctx, a.liveSurroundings(), true)
+}
+
+// attemptDelete judges from the API server alone. A rule that could not read it
+// fails open only if the cache, too, shows nothing to protect.
+func (e *Engine) attemptDelete(ctx context.Context, a *attempt) (Verdict, error) {
+	verdict, err := e.pass(ctx, a.liveSurroundings(), false)
+	if err != nil || verdict.Denied() || len(verdict.Skipped) == 0 {
+		return verdict, err
+	}
+	offline := &attempt{state: &State{View: a.state.View, Now: a.state.Now}, change: a.change}
+	if suspected, _ := e.pass(ctx, offline.cached(), false); suspected.Denied() {
+		return Verdict{}, verdict.Skipped[0]
+	}
+	return verdict, nil
 }
 
 // pass runs every validator that wants the change.

@@ -7,5 +7,7 @@ import "github.com/capz-guard/capz-guard/pkg/rule"
 func All() []rule.Rule {
 	return []rule.Rule{
 		newMoveRelease(),
+		newMoveRepair(),
+		newAgentPoolSync(),
 	}
 }

@@ -24,6 +24,9 @@ type Surroundings interface {
 	// Live returns the same surroundings read from the API server, for the rare
 	// decision that must not rest on a cache although it denies nothing.
 	Live() Surroundings
+	// Cached returns a View that asks nothing of the API server. It shows where to
+	// look first when there are many objects and one, confirmed live, would do.
+	Cached() model.View
 	// BeginRemoval starts judging a change that takes pools away from a cluster.
 	BeginRemoval(ctx context.Context, cluster string) (Removal, error)
 }

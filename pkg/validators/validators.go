@@ -5,5 +5,9 @@ import "github.com/capz-guard/capz-guard/pkg/rule"
 
 // All returns a new instance of each validator, in the order in which their findings are shown.
 func All() []rule.Rule {
-	return []rule.Rule{}
+	return []rule.Rule{
+		newSystemPool(),
+		newDeletionProtection(),
+		newPoolSync(),
+	}
 }

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/capz-guard/capz-guard/internal/config"
+	"github.com/capz-guard/capz-guard/internal/manifest"
+	"github.com/capz-guard/capz-guard/internal/review"
+	"github.com/capz-guard/capz-guard/internal/store"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+type reviewOptions struct {
+	configFile string
+	state      []string
+	mutate     bool
+}
+
+func newReviewCommand(rules config.Rules) *cobra.Command {
+	var options reviewOptions
+	cmd := &cobra.Command{
+		Use:   "review FILE",
+		Short: "Print the answer to one AdmissionReview, without a cluster",
+		Long: `Review prints the AdmissionReview that /validate would answer to the one in FILE
+("-" for standard input), given the objects in --state as the cluster. It exits 0
+whenever it could answer, be the answer yes or no.`,
+		Example: `  kubectl get clusters,machinepools,azuremanagedmachinepools -o yaml > state.yaml
+  capz-guard review request.json --state state.yaml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return options.run(cmd, rules, args[0]) },
+	}
+	cmd.Flags().StringArrayVar(&options.state, "state", nil, "`path` to YAML or JSON objects that exist; may be repeated")
+	cmd.Flags().BoolVar(&options.mutate, "mutate", false, "answer as /mutate")
+	cmd.Flags().StringVar(&options.configFile, "config", "", "configuration `file`")
+	return cmd
+}
+
+func (o *reviewOptions) run(cmd *cobra.Command, rules config.Rules, file string) error {
+	e, err := config.Load(o.configFile, rules)
+	if err != nil {
+		return err
+	}
+	body, err := readReview(file, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	view, err := o.loadState(e, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	route := review.Validate
+	if o.mutate {
+		route = review.Mutate
+	}
+	answer, err := review.Judge(cmd.Context(), e, &engine.State{View: view}, route, new(object.Parser), body)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	response, err := answer.Review()
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(response); err != nil {
+		return err
+	}
+	return answer.Failure
+}
+
+// loadState puts an object that names no namespace in "default", as kubectl would.
+func (o *reviewOptions) loadState(e *engine.Engine, stdin io.Reader) (*store.Store, error) {
+	view := store.New(e.Needs())
+	if len(o.state) == 0 {
+		return view, nil
+	}
+	documents, err := manifest.Load(o.state, stdin)
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range documents {
+		stored := *document.Object
+		if kinds.APIOf(stored.Kind).ClusterScoped {
+			stored.Namespace = ""
+		} else if stored.Namespace == "" {
+			stored.Namespace = "default"
+		}
+		view.Put(&stored)
+	}
+	return view, nil
+}
+
+func readReview(file string, stdin io.Reader) ([]byte, error) {
+	if file != "-" {
+		opened, err := os.Open(file) //nolint:gosec // The user names the file.
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = opened.Close() }()
+		stdin = opened
+	}
+	// A file saved on Windows may be UTF-16, or begin with a byte order mark.
+	text := transform.NewReader(stdin, unicode.BOMOverride(transform.Nop))
+	body, err := io.ReadAll(io.LimitReader(text, review.MaxSize+1))
+	if err == nil && len(body) > review.MaxSize {
+		err = review.ErrTooLarge
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return body, nil
+}

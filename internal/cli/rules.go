@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capz-guard/capz-guard/internal/config"
+	"github.com/capz-guard/capz-guard/internal/reference"
+	"github.com/capz-guard/capz-guard/internal/suggest"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+func newRulesCommand(rules config.Rules) *cobra.Command {
+	var configFile string
+	cmd := &cobra.Command{
+		Use:   "rules [ID]",
+		Short: "List the rules, or print one rule's page",
+		Example: `  capz-guard rules
+  capz-guard rules system-pool
+
+  # Check a configuration, and see the modes that it sets
+  capz-guard rules --config config.yaml`,
+		Args: cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			e, err := config.Load(configFile, rules)
+			if err != nil || len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return ruleIDs(e), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			e, err := config.Load(configFile, rules)
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return listRules(cmd.OutOrStdout(), e)
+			}
+			entry := e.Rule(args[0])
+			if entry == nil {
+				return fmt.Errorf("unknown rule %s; did you mean %q?", object.Quote(args[0]), suggest.Nearest(args[0], ruleIDs(e)))
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), reference.Page(entry))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&configFile, "config", "", "configuration `file`")
+	return cmd
+}
+
+func ruleIDs(e *engine.Engine) []string {
+	var ids []string
+	for _, entry := range e.Rules() {
+		ids = append(ids, entry.ID)
+	}
+	return ids
+}
+
+func listRules(out io.Writer, e *engine.Engine) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "ID\tTYPE\tMODE\tSUMMARY")
+	for _, entry := range e.Rules() {
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", entry.ID, reference.Type(entry), entry.Mode, engine.PlainText(entry.Summary))
+	}
+	return table.Flush()
+}

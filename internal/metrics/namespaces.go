@@ -1,0 +1,62 @@
+package metrics
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+const (
+	// Past maxNamespaces, further ones share the label otherNamespace, which no real one can have.
+	maxNamespaces  = 2000
+	otherNamespace = "_other"
+	// linger leaves time for a deleted namespace's last counts to be scraped.
+	linger = 5 * time.Minute
+)
+
+// namespaceSeries bounds the series that have a namespace label.
+type namespaceSeries struct {
+	exists   func(string) bool
+	counters []*prometheus.CounterVec
+	now      func() time.Time
+
+	mu        sync.Mutex
+	lastUsed  map[string]time.Time
+	lastSwept time.Time
+}
+
+func newNamespaceSeries(exists func(string) bool, counters ...*prometheus.CounterVec) *namespaceSeries {
+	return &namespaceSeries{exists: exists, counters: counters, now: time.Now, lastUsed: map[string]time.Time{}}
+}
+
+// label returns the label value for a namespace. Since only this adds series, it also drops old ones.
+func (n *namespaceSeries) label(namespace string) string {
+	if namespace == "" {
+		return ""
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	now := n.now()
+	if now.Sub(n.lastSwept) > time.Minute {
+		n.sweep(now)
+	}
+	if _, known := n.lastUsed[namespace]; !known && (len(n.lastUsed) >= maxNamespaces || len(namespace) > validation.DNS1123LabelMaxLength) {
+		return otherNamespace
+	}
+	n.lastUsed[namespace] = now
+	return namespace
+}
+
+func (n *namespaceSeries) sweep(now time.Time) {
+	n.lastSwept = now
+	for namespace, used := range n.lastUsed {
+		if now.Sub(used) > linger && !n.exists(namespace) {
+			delete(n.lastUsed, namespace)
+			for _, counter := range n.counters {
+				counter.DeletePartialMatch(prometheus.Labels{"namespace": namespace})
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package review
+
+import (
+	"context"
+
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// Route is the half of admission that a review is for.
+type Route string
+
+// The routes, each served at /<route>.
+const (
+	Validate Route = "validate"
+	Mutate   Route = "mutate"
+)
+
+// Answer is what came of one review. It refers to the review's body.
+type Answer struct {
+	UID object.Value
+	// Change is the zero value if no rule wants the kind.
+	Change model.Change
+	// Verdict's Skipped serves both routes.
+	Verdict  engine.Verdict
+	Mutation engine.Mutation
+	// Failure is set if there is no verdict.
+	Failure error
+}
+
+// Judge answers the review in body. An error means that body is not a usable review.
+func Judge(ctx context.Context, e *engine.Engine, state *engine.State, route Route, parser *object.Parser, body []byte) (Answer, error) {
+	r, err := scan(parser, body)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{UID: r.Field("uid")}
+	if r.operation == admissionv1.Connect || !e.Handles(r.kind) {
+		return answer, nil
+	}
+	if answer.Change, err = r.change(); err != nil {
+		return Answer{}, err
+	}
+	if route == Mutate {
+		answer.Mutation, answer.Failure = e.Mutate(ctx, state, answer.Change)
+		answer.Verdict.Skipped = answer.Mutation.Skipped
+	} else {
+		answer.Verdict, answer.Failure = e.Validate(ctx, state, answer.Change)
+	}
+	return answer, nil
+}
+
+// Quiet reports whether the request is admitted as it is, with nothing to say.
+func (a *Answer) Quiet() bool {
+	return a.Failure == nil && len(a.Verdict.Results)+len(a.Verdict.Skipped)+len(a.Mutation.Patch) == 0
+}

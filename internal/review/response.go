@@ -1,0 +1,129 @@
+package review
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// maxListed bounds a reply, which the API server and its audit log must carry.
+const maxListed = 50
+
+// AppendJSON appends the AdmissionReview to send back.
+func (a *Answer) AppendJSON(out []byte) ([]byte, error) {
+	if a.Quiet() {
+		// Nearly every reply is this one. A test holds it to the encoding of Review.
+		out = append(out, `{"kind":"`+reviewKind+`","apiVersion":"`+apiVersion+`","response":{"uid":`...)
+		return append(append(out, a.UID.Raw()...), `,"allowed":true}}`...), nil
+	}
+	review, err := a.Review()
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(review)
+	return append(out, data...), err
+}
+
+// Review returns the AdmissionReview to send back.
+func (a *Answer) Review() (*admissionv1.AdmissionReview, error) {
+	response := &admissionv1.AdmissionResponse{
+		UID:              types.UID(a.UID.Text()),
+		Allowed:          a.Failure == nil && !a.Verdict.Denied(),
+		Warnings:         a.warnings(),
+		AuditAnnotations: a.auditAnnotations(),
+	}
+	switch {
+	case a.Failure != nil:
+		response.Result = &metav1.Status{
+			Status: metav1.StatusFailure, Code: http.StatusServiceUnavailable, Reason: metav1.StatusReasonServiceUnavailable,
+			Message: engine.PlainText(fmt.Sprintf("capz-guard could not judge this request, so retry it: %v", a.Failure)),
+		}
+	case !response.Allowed:
+		// Always 403: on a 409 or a 422, Flux with force on deletes the object to create it anew.
+		response.Result = &metav1.Status{
+			Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden,
+			Message: a.Denial(),
+		}
+	case len(a.Mutation.Patch) > 0:
+		patch, err := json.Marshal(a.Mutation.Patch)
+		if err != nil {
+			return nil, err
+		}
+		response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
+	}
+	return &admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: reviewKind},
+		Response: response,
+	}, nil
+}
+
+// Denial returns the reasons for refusing the request, one to a line.
+func (a *Answer) Denial() string {
+	lines := a.Lines(engine.Denied)
+	for _, result := range a.Verdict.Results {
+		if result.Overridable {
+			lines = append(lines, `If you are sure and are permitted to, annotate the object with `+engine.OverrideAnnotation+
+				`='{"rule":"`+result.Rule+`","reason":"WHY","expires":"RFC-3339-TIME"}'`)
+			break
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Lines returns the results that had one action, each with what waived it if anything did.
+func (a *Answer) Lines(action engine.Action) []string {
+	var lines []string
+	more := 0
+	for _, result := range a.Verdict.Results {
+		switch {
+		case result.Action != action:
+		case len(lines) == maxListed:
+			more++
+		case action == engine.Overridden:
+			lines = append(lines, result.String()+engine.PlainText(" (overridden: "+object.Quote(result.OverrideReason)+")"))
+		case action != engine.Denied && result.Severity == rule.Deny:
+			lines = append(lines, result.String()+" (would be denied, but the rule is in "+string(action)+" mode)")
+		default:
+			lines = append(lines, result.String())
+		}
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
+
+func (a *Answer) warnings() []string {
+	warnings := append(a.Lines(engine.Overridden), a.Lines(engine.Warned)...)
+	for _, failure := range a.Verdict.Skipped {
+		warnings = append(warnings, engine.PlainText(fmt.Sprintf("[%s] was skipped: %v", failure.Rule, failure.Err)))
+	}
+	return warnings
+}
+
+// auditAnnotations records what the audit log would not otherwise show: it has a denial's message already.
+func (a *Answer) auditAnnotations() map[string]string {
+	var annotations map[string]string
+	add := func(key string, values []string) {
+		if len(values) > 0 && annotations == nil {
+			annotations = map[string]string{}
+		}
+		if len(values) > 0 {
+			annotations[key] = strings.Join(values, "\n")
+		}
+	}
+	for _, action := range [...]engine.Action{engine.Warned, engine.Audited, engine.Overridden} {
+		add(string(action), a.Lines(action))
+	}
+	add("mutated-by", a.Mutation.Rules)
+	return annotations
+}

@@ -1,0 +1,106 @@
+package systempool
+
+import (
+	"context"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// CheckSize refuses a System pool that has no nodes by design, or can autoscale to none.
+func CheckSize(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	switch kind := req.Kind(); {
+	case req.Object == nil:
+		return nil, nil
+	case model.IsPool(kind):
+		return checkPoolSize(ctx, req)
+	case kind == kinds.MachinePool:
+		return checkMachinePoolSize(ctx, req)
+	default:
+		return checkTopologySize(ctx, req)
+	}
+}
+
+func isZero(v object.Value) bool {
+	n, ok := v.Int()
+	return ok && n == 0
+}
+
+func wantsNoNodes(m model.MachinePool) bool {
+	return isZero(m.Get("spec.replicas")) && !m.ExternallyScaled()
+}
+
+func noNodes(path, pool string) rule.Finding {
+	return rule.Denyf(path, "0 would leave System pool %s with no nodes, which AKS refuses", object.Quote(pool)).
+		Fix("keep at least 1, or first make it a User pool")
+}
+
+func checkPoolSize(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	pool := model.Pool{Object: req.Object}
+	if !pool.System() {
+		return nil, nil
+	}
+	if on, minimum, _ := pool.Autoscaling(); on && isZero(minimum.Value) {
+		findings.Add(rule.Denyf(minimum.Path(), "0 would let System pool %s autoscale to no nodes, which AKS refuses", object.Quote(pool.Name)).
+			Fix("set a minimum of at least 1"))
+	}
+	if pool.ASO() && isZero(pool.Settings().Get("count")) {
+		findings.Add(noNodes(pool.Settings().At("count").Path(), pool.Name))
+	}
+	if (model.Pool{Object: req.Old}).System() {
+		return findings, nil
+	}
+	place, err := req.Place(ctx)
+	if wantsNoNodes(place.MachinePool) {
+		findings.Add(rule.Denyf(pool.Mode().Path(), "MachinePool %s has 0 replicas, and AKS refuses a System pool with no nodes",
+			object.Quote(place.MachinePool.Name)).Fix("first raise its replicas to at least 1"))
+	}
+	return findings, err
+}
+
+func checkMachinePoolSize(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	machinePool := model.MachinePool{Object: req.Object}
+	if !wantsNoNodes(machinePool) {
+		return nil, nil
+	}
+	// Scaling to zero is a removal of sorts, and a promotion may be too new for the cache.
+	pool, err := model.PoolOf(ctx, req.Live(), machinePool)
+	if err != nil || !pool.System() || pool.Terminating() {
+		return nil, err
+	}
+	return rule.Findings{noNodes("spec.replicas", pool.Name)}, nil
+}
+
+func checkTopologySize(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	for _, entry := range model.FieldOf(req.Object, model.TopologyPoolsPath).Each() {
+		if !isZero(entry.Get("replicas")) {
+			continue
+		}
+		system, err := entryIsSystem(ctx, req, entry.Value)
+		if err != nil {
+			return nil, err
+		}
+		if system {
+			findings.Add(noNodes(entry.At("replicas").Path(), entry.Get("name").Text()))
+		}
+	}
+	return findings, nil
+}
+
+// entryIsSystem goes by a topology entry's pool, or by its class until it has one.
+func entryIsSystem(ctx context.Context, req *rule.Request, entry object.Value) (bool, error) {
+	cluster := model.Cluster{Object: req.Object}
+	members, err := model.Members(ctx, req, cluster.Namespace, cluster.Name)
+	if err != nil {
+		return false, err
+	}
+	for _, member := range members {
+		if entry.Field("name").Is(member.TopologyName()) && member.Pool.Object != nil {
+			return member.Pool.System() && !member.MachinePool.ExternallyScaled(), nil
+		}
+	}
+	mode, err := classMode(ctx, req, cluster, entry.Field("class").Text())
+	return mode == "System", err
+}

@@ -1,0 +1,111 @@
+package systempool
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// search looks for a System pool that outlives a removal.
+type search struct {
+	live    rule.Removal
+	cluster model.Cluster
+	// leaving holds the tokens of the removal itself.
+	leaving          []string
+	needsMachinePool bool
+
+	// survivor is the best that has been found; one with nodes ends the search.
+	survivor model.Pool
+	// reserved would be a survivor but for another removal, which expires after wait.
+	reserved model.Pool
+	wait     time.Duration
+}
+
+// run first confirms the pools that the cache suggests, which takes a few reads
+// by name. Only if that fails does it ask the API server for the whole cluster.
+func (s *search) run(ctx context.Context) error {
+	// The cache is only a hint here, so it does not matter if it cannot answer.
+	suggested, _ := model.Members(ctx, s.live.Cached(), s.cluster.Namespace, s.cluster.Name)
+	if err := s.try(ctx, suggested); err != nil || s.survivor.HasNodes() {
+		return err
+	}
+	all, err := model.SweepMembers(ctx, s.live, s.cluster.Namespace, s.cluster.Name)
+	if err != nil {
+		return err
+	}
+	return s.try(ctx, all)
+}
+
+func (s *search) try(ctx context.Context, candidates []model.Member) error {
+	for _, candidate := range candidates {
+		if !candidate.Pool.System() || slices.Contains(s.leaving, poolToken(candidate.Pool.Ref)) {
+			continue
+		}
+		member, err := s.reread(ctx, candidate.Pool.Ref)
+		if err != nil {
+			return err
+		}
+		if !s.stays(member) {
+			continue
+		}
+		wait := s.live.Pending(poolToken(member.Pool.Ref))
+		if name := member.TopologyName(); name != "" {
+			wait = max(wait, s.live.Pending(topologyToken(name)))
+		}
+		if wait == 0 {
+			if s.survivor = member.Pool; s.survivor.HasNodes() {
+				return nil
+			}
+		} else if s.wait == 0 || wait < s.wait {
+			s.reserved, s.wait = member.Pool, wait
+		}
+	}
+	return nil
+}
+
+func (s *search) reread(ctx context.Context, ref object.Ref) (model.Member, error) {
+	pool, err := s.live.Get(ctx, ref)
+	if err != nil || pool == nil {
+		return model.Member{}, err
+	}
+	// Where a pool may stand in without a MachinePool, a terminating one must not be missed.
+	machinePool, err := model.MachinePoolOf(ctx, s.live, pool, !s.needsMachinePool)
+	return model.Member{Pool: model.Pool{Object: pool}, MachinePool: machinePool}, err
+}
+
+// stays reports whether a pool is a survivor, other removals in flight apart.
+func (s *search) stays(m model.Member) bool {
+	name, cluster := m.TopologyName(), s.cluster.Name
+	switch {
+	case !m.Pool.System() || m.Terminating():
+		return false
+	case name != "" && slices.Contains(s.leaving, topologyToken(name)):
+		return false
+	case name != "" && s.cluster.Get("spec.topology").Exists() && !s.cluster.TopologyPool(name).Exists():
+		return false
+	case m.MachinePool.Object != nil:
+		return m.MachinePool.ClusterName() == cluster
+	}
+	return !s.needsMachinePool && (m.Pool.Label(model.ClusterNameLabel) == cluster || m.Pool.Owner(kinds.Cluster) == cluster)
+}
+
+func (s *search) findings(path, what string) rule.Findings {
+	cluster := object.Quote(s.cluster.Name)
+	switch {
+	case s.survivor.HasNodes():
+		return nil
+	case s.survivor.Object != nil:
+		return rule.Findings{rule.Warnf(path, "%s leaves cluster %s with only System pool %s, which has no nodes yet",
+			what, cluster, object.Quote(s.survivor.Name)).Fix("AKS will hold the removal up until that pool is ready, so check that it comes up")}
+	case s.reserved.Object != nil:
+		return rule.Findings{rule.Denyf(path, "%s could leave cluster %s without one, because the removal of System pool %s has just been admitted",
+			what, cluster, object.Quote(s.reserved.Name)).Fix("keep one of them; if that removal failed, retry in %s", s.wait)}
+	}
+	return rule.Findings{rule.Denyf(path, "%s would leave cluster %s without one, which AKS refuses", what, cluster).
+		Fix("add another System pool with its MachinePool first (a swap takes two commits), or delete the Cluster itself")}
+}

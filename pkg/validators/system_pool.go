@@ -1,0 +1,86 @@
+package validators
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/systempool"
+)
+
+//go:embed examples/system-pool.yaml
+var systemPoolExamples string
+
+type systemPool struct {
+	AllowWhilePaused bool `json:"allowWhilePaused" doc:"Let a pause alone excuse the removal of the last System pool. It still takes effect at unpause."`
+}
+
+func newSystemPool() rule.Rule { return &systemPool{} }
+
+func (*systemPool) Describe() rule.Info {
+	return rule.Info{
+		ID:      "system-pool",
+		Summary: "Keeps a System pool with nodes in every AKS cluster.",
+		Description: `AKS refuses to be without a System pool, but only after Kubernetes has accepted the change, and a
+deletion cannot be taken back: the pool hangs in Terminating until someone repairs it by hand.
+
+**Denied:** removing a cluster's last System pool, by deleting or demoting it, by deleting or repointing its
+MachinePool, or by dropping its entry from spec.resources or from the Cluster's topology. Two removals at once
+cannot both pass. Also denied, whatever other pools there are: a System pool at zero nodes, or one that can
+autoscale to zero. A count that an autoscaler reports is let through.
+
+**Warned about:** a removal whose only survivors have no nodes yet, and a topology edit that relies on a new
+pool whose mode the ClusterClass does not settle.
+
+**Admitted:** a move, a teardown, and the removal of a pool whose Cluster is gone.
+
+A pool is no survivor if it or its MachinePool is terminating, or if its entry has left the topology. A pool
+that no MachinePool refers to cannot stand in for one that has a MachinePool.`,
+		Examples: systemPoolExamples,
+		Targets: []rule.Target{
+			{Kind: kinds.ClassicPool, Operations: rule.On(rule.Create, rule.Update, rule.Delete), Fields: []string{"spec.mode", "spec.scaling"}},
+			{Kind: kinds.ASOPool, Operations: rule.On(rule.Create, rule.Update, rule.Delete), Fields: []string{"spec.resources"}},
+			{
+				Kind: kinds.MachinePool, Operations: rule.On(rule.Update, rule.Delete),
+				Fields: machinePoolLinks, Condition: isAKSMachinePool("oldObject"),
+			},
+			{
+				Kind: kinds.MachinePool, Operations: rule.On(rule.Create, rule.Update), Scale: true,
+				Fields: append([]string{"spec.replicas"}, machinePoolLinks...),
+				Condition: isAKSMachinePool("object") + " && object.?spec.?replicas.orValue(1) == 0 && " +
+					"!('" + model.ReplicasManagedByAnnotation + "' in object.metadata.?annotations.orValue({}))",
+			},
+			{
+				Kind: kinds.Cluster, Operations: rule.On(rule.Create, rule.Update), Fields: []string{model.TopologyPoolsPath},
+				Condition: "(object.?spec.?topology.hasValue() || oldObject != null) && " + mayBeAKSCluster,
+			},
+		},
+		Needs: model.Needs{Reads: []model.Read{
+			{Kind: kinds.ClusterClass, OnDemand: true},
+			{Kind: kinds.ClassicPoolTemplate, OnDemand: true},
+			{Kind: kinds.ASOPoolTemplate, OnDemand: true},
+		}},
+	}
+}
+
+func (s *systemPool) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	findings, err := systempool.CheckSize(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	removals, err := systempool.CheckRemoval(ctx, req, s.AllowWhilePaused)
+	return append(findings, removals...), err
+}
+
+// machinePoolLinks are the fields that tie a MachinePool to its pool and its cluster.
+var machinePoolLinks = []string{"spec.clusterName", "spec.template.spec.infrastructureRef.kind", "spec.template.spec.infrastructureRef.name"}
+
+// isAKSMachinePool is a match condition on object or oldObject.
+func isAKSMachinePool(side string) string {
+	return side + ".?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"
+}
+
+// mayBeAKSCluster is a match condition. A Cluster made from a ClusterClass has no control plane at first.
+const mayBeAKSCluster = "object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane']"
