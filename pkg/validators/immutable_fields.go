@@ -1,0 +1,84 @@
+package validators
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/frozen"
+)
+
+//go:embed examples/immutable-fields.yaml
+var immutableFieldsExamples string
+
+// immutableFieldsPage has a %s for each of its two generated tables.
+//
+//go:embed immutable_fields.md
+var immutableFieldsPage string
+
+type immutableFields struct {
+	ExtraRows []frozen.ExtraRow `json:"extraRows,omitempty" doc:"More fields to guard, each with a group, kind, path and rule."`
+
+	tables []*frozen.Table
+	byKind map[schema.GroupKind][]*frozen.Table
+}
+
+func newImmutableFields() rule.Rule {
+	r := &immutableFields{}
+	r.use(frozen.CAPZ())
+	return r
+}
+
+func (r *immutableFields) use(tables []*frozen.Table) {
+	r.tables, r.byKind = tables, map[schema.GroupKind][]*frozen.Table{}
+	for _, table := range tables {
+		r.byKind[table.Kind()] = append(r.byKind[table.Kind()], table)
+	}
+}
+
+func (r *immutableFields) Prepare() error {
+	extra, err := frozen.Compile(r.ExtraRows)
+	if err != nil {
+		return err
+	}
+	r.use(slices.Concat(frozen.CAPZ(), extra))
+	return nil
+}
+
+func (r *immutableFields) Describe() rule.Info {
+	targets := frozen.EmbeddedTargets()
+	for _, table := range r.tables {
+		targets = append(targets, table.Targets()...)
+	}
+	return rule.Info{
+		ID:          "immutable-fields",
+		Summary:     "Refuses changes to fields that CAPZ or Azure settles at creation.",
+		Description: fmt.Sprintf(strings.TrimSpace(immutableFieldsPage), frozen.Markdown(frozen.CAPZ()), frozen.EmbeddedMarkdown()),
+		Examples:    immutableFieldsExamples,
+		Targets:     targets,
+	}
+}
+
+func (r *immutableFields) Validate(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	if req.Operation != rule.Update {
+		return nil, nil
+	}
+	if frozen.Embeds(req.Kind()) {
+		if findings, err = frozen.CheckEmbedded(ctx, req); err != nil {
+			return nil, err
+		}
+	}
+	for _, table := range r.byKind[req.Kind()] {
+		more, err := table.Check(&req.Change)
+		if err != nil {
+			return nil, err
+		}
+		findings.Add(more...)
+	}
+	return findings, nil
+}
