@@ -36,7 +36,8 @@ orchestratorVersion, whenever one is set or changed. A version without a patch e
 | A control plane upgrade leaves a pool more than three minors behind | Denied for a jump of several minors without auto-upgrade; otherwise a warning |
 
 So one commit may raise the control plane and its pools by one minor, in any order. Until Azure has created the
-control plane, every finding is a warning.`,
+control plane, every finding is a warning. The check command sees the whole commit, so it also denies a pool left
+behind by an upgrade of one minor, and a pool two minors ahead under long-term support.`,
 		Examples: versionSkewExamples,
 		Targets: []rule.Target{
 			{Kind: kinds.ClassicControlPlane, Operations: write, Fields: []string{"spec.version"}},

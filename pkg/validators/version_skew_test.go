@@ -35,3 +35,26 @@ func TestVersionSkewAdmitsOneMinorInAnyOrder(t *testing.T) {
 		}
 	}
 }
+
+// Offline, the other objects are already as the commit leaves them, so these warnings become certain.
+func TestVersionSkewOnAWholeCommit(t *testing.T) {
+	examples, err := example.Parse(`
+- {given: [aso], with: {MachinePool/demo-apps: {spec.template.spec.version: v1.30.0}},
+   update: AzureASOManagedControlPlane/demo, set: {spec.version: v1.34.0}}
+- {given: [aso], with: {AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}},
+   update: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range examples {
+		objects, change, err := e.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		change.FromFiles = true
+		eng := ruletest.Engine(t, e, "version-skew", func() []rule.Rule { return []rule.Rule{newVersionSkew()} })
+		if verdict, err := eng.Validate(t.Context(), ruletest.State(t, eng, objects, false), change); err != nil || !verdict.Denied() {
+			t.Errorf("%s: got %v, %v; want a denial", e.Update, verdict.Results, err)
+		}
+	}
+}

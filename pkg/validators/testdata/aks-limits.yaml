@@ -475,3 +475,15 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.enableEncryptionAtHost: true}
   want: warn
+
+- name: an upgrade to a version without a patch
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: v1.34}
+  want: deny
+
+- name: an update to what is no version is another rule's
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set: {spec.version: latest}
+  want: allow

@@ -33,7 +33,7 @@ var classicControlPlaneRows = slices.Concat([]row{
 		return !strings.Contains(name, "microsoft") && !strings.Contains(name, "windows")
 	}),
 	clusterName,
-	shaped("version", "a version with three numbers, such as v1.33.2", fullVersion.MatchString).with(createOnly),
+	shaped("version", "a version with three numbers, such as v1.33.2", fullVersion.MatchString).unless(fallingVersion),
 	shaped("dnsPrefix", dnsPrefixShape, isDNSPrefix).unless(blank).with(notTemplate),
 	{path: azureName, flags: notTemplate, needs: dnsPrefixShape + " in a name that stands in for dnsPrefix", fix: "set spec.dnsPrefix",
 		holds: func(s *site, v object.Value) bool { return !s.spec.Field("dnsPrefix").Empty() || isDNSPrefix(v.Text()) }},
@@ -178,10 +178,17 @@ const dnsPrefixShape = "2 to 54 letters, digits and inner hyphens"
 var (
 	isDNSPrefix  = word(2, 54, "-")
 	fullVersion  = regexp.MustCompile(`^v?(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}[-\w.+]*$`)
+	shortVersion = regexp.MustCompile(`^v?\d+(\.\d+)?$`)
 	privateZone  = regexp.MustCompile(`(?i)privateDnsZones/([a-z0-9-]{1,32}\.)?private(link)?\.[a-z0-9-]+\.azmk8s\.io$`)
 	endpointName = regexp.MustCompile(`^[-\w.]+$`)
 	resourceID   = regexp.MustCompile(`(?i)subscriptions/.+/resourceGroups/.+/providers/.+/.+/.+`)
 )
+
+// fallingVersion leaves a malformed update to immutable-fields, since CAPZ calls it a
+// downgrade. A version that only lacks its patch sorts as usual, and is refused here.
+func fallingVersion(s *site, v object.Value) bool {
+	return !s.creating && !shortVersion.MatchString(v.Text())
+}
 
 func basicLoadBalancer(path string) row {
 	return row{path: path, grade: advisory, needs: "the Standard load balancer, since Basic is out of support and allows one pool only", fix: "use Standard",

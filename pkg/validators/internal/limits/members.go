@@ -53,7 +53,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 		return nil, err
 	}
 	// Until Azure has created it, an ASO API cluster's network may be corrected in the same commit.
-	settled := controlPlane.RunningVersion() != "" || req.FromFiles || !controlPlane.ASO()
+	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO()
 	settled = settled && !aks.Patches(controlPlane.Get("spec"), "networkProfile")
 
 	var findings rule.Findings
@@ -170,7 +170,7 @@ func checkMachinePool(ctx context.Context, req *rule.Request, maxPools int) (fin
 // checkLateChanges finds the updates of a classic pool that CAPZ admits and Azure refuses.
 func checkLateChanges(req *rule.Request) (findings rule.Findings) {
 	const encryption, maxPrice = "spec.enableEncryptionAtHost", "spec.spotMaxPrice"
-	exists := req.FromFiles || model.Pool{Object: req.Old}.HasNodes()
+	exists := model.Pool{Object: req.Old}.HasNodes()
 	if req.Object.Get(encryption).True() && !req.Old.Get(encryption).Exists() {
 		findings.Add(denyIf(exists, rule.Denyf(encryption, "AKS cannot turn on host encryption once it has created a pool").
 			Fix("add a new pool with it, then delete this one")))

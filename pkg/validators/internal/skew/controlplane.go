@@ -92,7 +92,7 @@ func (p plane) strands(path string, to version, member model.Member) (findings r
 		case !pool.known():
 		case gap > MaxBehind:
 			// The commit that raises the control plane by one minor may be raising the pool too.
-			certain := p.running.known() && to.minorsAbove(p.top()) > 1 && member.Pool.HasNodes() && !p.autoUpgrades()
+			certain := p.running.known() && (p.wholeCommit || to.minorsAbove(p.top()) > 1) && member.Pool.HasNodes() && !p.autoUpgrades()
 			findings.Add(denyIf(certain,
 				rule.Denyf(path, "%s leaves %s, at %s, more than %d minor versions behind, which AKS refuses", to, name, pool, MaxBehind).
 					Fix("upgrade that pool to %d.%d or later first", to.major, to.minor-MaxBehind)))

@@ -78,7 +78,7 @@ func (p plane) admits(path string, from, to version) rule.Findings {
 	case !top.known():
 	case ahead > 1:
 		// A control plane with long-term support may be making the same jump in this commit.
-		return rule.Findings{denyIf(p.running.known() && !p.lts,
+		return rule.Findings{denyIf(p.running.known() && (p.wholeCommit || !p.lts),
 			rule.Denyf(path, "%s is two or more minor versions ahead of the control plane's %s, and AKS refuses a pool newer than its control plane", to, top).
 				Fix("upgrade the control plane first"))}
 	case to.compare(top) > 0:

@@ -44,21 +44,19 @@ type plane struct {
 	// running is unknown until Azure has created the cluster.
 	spec, running, autoUpgraded version
 	lts                         bool
+	// wholeCommit means that other objects appear as the commit leaves them, as they do offline.
+	wholeCommit bool
 }
 
-// planeOf reads a stored control plane. Manifests carry no status, and are taken to run as written.
-func planeOf(c model.ControlPlane, fromFiles bool) plane {
-	p := plane{
+func planeOf(c model.ControlPlane, wholeCommit bool) plane {
+	return plane{
 		ControlPlane: c,
 		spec:         parse(c.Version().Text()),
 		running:      parse(c.RunningVersion()),
 		autoUpgraded: parse(c.Get("status.autoUpgradeVersion").Text()),
 		lts:          isLTS(c),
+		wholeCommit:  wholeCommit,
 	}
-	if fromFiles && !p.running.known() {
-		p.running = p.spec
-	}
-	return p
 }
 
 func isLTS(c model.ControlPlane) bool {
