@@ -88,11 +88,13 @@ func Targets() []rule.Target {
 	target := func(kind schema.GroupKind, fields ...string) rule.Target {
 		return rule.Target{Kind: kind, Operations: write, Fields: fields}
 	}
+	// CAPZ refuses any change to these, so comparing them on every update would be wasted.
+	poolFields := watched(classicPoolRows, "sku", "osType", "osDiskType", "scaleSetPriority", "kubeletDiskType", "linuxOSConfig")
 	// Cluster API's label patch makes CAPZ fill in these two, and must pass while the webhook is down.
-	defaulted := func(path string) bool { return path == "spec.fleetsMember" || path == "spec.resourceGroupName" }
+	controlPlaneFields := watched(classicControlPlaneRows, "fleetsMember", "resourceGroupName")
 	return []rule.Target{
-		target(kinds.ClassicPool, append(watched(classicPoolRows), "spec.enableEncryptionAtHost")...),
-		target(kinds.ClassicControlPlane, slices.DeleteFunc(watched(classicControlPlaneRows), defaulted)...),
+		target(kinds.ClassicPool, append(poolFields, "spec.enableEncryptionAtHost")...),
+		target(kinds.ClassicControlPlane, controlPlaneFields...),
 		{Kind: kinds.ClassicControlPlane, Operations: rule.On(rule.Update), Fields: []string{"spec.fleetsMember"}, FailOpen: true},
 		target(kinds.ClassicPoolTemplate, "spec.template.spec"),
 		target(kinds.ClassicControlPlaneTemplate, "spec.template.spec"),
@@ -109,10 +111,10 @@ func Targets() []rule.Target {
 }
 
 // watched lists the top-level fields that rows judge on an update.
-func watched(rows []row) (fields []string) {
+func watched(rows []row, except ...string) (fields []string) {
 	for _, r := range rows {
-		if r.flags&createOnly == 0 && r.path != azureName {
-			top, _, _ := strings.Cut(r.path, ".")
+		top, _, _ := strings.Cut(r.path, ".")
+		if r.flags&createOnly == 0 && r.path != azureName && !slices.Contains(except, top) {
 			fields = append(fields, "spec."+strings.TrimSuffix(top, "[]"))
 		}
 	}
