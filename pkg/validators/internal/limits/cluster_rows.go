@@ -3,7 +3,6 @@ package limits
 import (
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -15,7 +14,7 @@ var clusterName = func() row {
 	return r
 }()
 
-var classicControlPlaneRows = slices.Concat([]row{
+var classicControlPlaneRows = table([]row{
 	required("version"), required("location"), required("identityRef"),
 	{path: "resourceGroupName", grade: advisory, flags: evenAbsent, needs: "a resource group",
 		fix:   "set it, or CAPZ takes the Cluster's name once the object has its label",
@@ -140,7 +139,7 @@ var privateEndpointRows = []row{
 		}},
 }
 
-var managedClusterRows = slices.Concat([]row{
+var managedClusterRows = table([]row{
 	typed("azureName", object.String), typed("kubernetesVersion", object.String), typed("supportPlan", object.String),
 	typed("networkProfile", object.Map), typed("networkProfile.networkPlugin", object.String),
 	typed("networkProfile.networkPluginMode", object.String), typed("networkProfile.networkDataplane", object.String),
@@ -150,7 +149,7 @@ var managedClusterRows = slices.Concat([]row{
 	typed("apiServerAccessProfile", object.Map), typed("apiServerAccessProfile.enablePrivateCluster", object.Bool),
 	typed("apiServerAccessProfile.authorizedIPRanges", object.List),
 	clusterName,
-	shaped("networkProfile.dnsServiceIP", "an IP address", func(text string) bool { return address(text).IsValid() }).as(hard),
+	shaped("networkProfile.dnsServiceIP", "an IP address", func(text string) bool { return address(text).IsValid() }).byAzure(),
 	{path: "networkProfile.dnsServiceIP", grade: hard, needs: "an address in serviceCidr other than its first", fix: "use the range's tenth address",
 		holds: func(s *site, v object.Value) bool {
 			services := cidr(s.spec.Get("networkProfile.serviceCidr"))

@@ -10,7 +10,7 @@ import (
 func Tables() string {
 	var page strings.Builder
 	escape := strings.NewReplacer("<", "&lt;", "*", `\*`)
-	for _, table := range []struct {
+	for _, group := range []struct {
 		title string
 		rows  []row
 	}{
@@ -22,7 +22,7 @@ func Tables() string {
 	} {
 		var requirements []string
 		fields := map[string][]string{}
-		for _, r := range table.rows {
+		for _, r := range group.rows {
 			outcome := "denied"
 			if r.grade == advisory {
 				outcome = "warning"
@@ -33,7 +33,7 @@ func Tables() string {
 			}
 			fields[requirement] = append(fields[requirement], "`"+r.path+"`")
 		}
-		fmt.Fprintf(&page, "\n\n**%s**\n\n| Field below spec | Requirement | Otherwise |\n|---|---|---|", table.title)
+		fmt.Fprintf(&page, "\n\n**%s**\n\n| Field below spec | Requirement | Otherwise |\n|---|---|---|", group.title)
 		for _, requirement := range requirements {
 			fmt.Fprintf(&page, "\n| %s | %s |", strings.Join(fields[requirement], ", "), requirement)
 		}

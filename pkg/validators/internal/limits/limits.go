@@ -5,7 +5,6 @@ package limits
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -113,9 +112,9 @@ func Targets() []rule.Target {
 // watched lists the top-level fields that rows judge on an update.
 func watched(rows []row, except ...string) (fields []string) {
 	for _, r := range rows {
-		top, _, _ := strings.Cut(r.path, ".")
+		top := r.top()
 		if r.flags&createOnly == 0 && r.path != azureName && !slices.Contains(except, top) {
-			fields = append(fields, "spec."+strings.TrimSuffix(top, "[]"))
+			fields = append(fields, "spec."+top)
 		}
 	}
 	slices.Sort(fields)

@@ -20,7 +20,7 @@ var (
 		holds: func(s *site, v object.Value) bool { return !v.Is("Windows") || !s.system() }}
 )
 
-var classicPoolRows = slices.Concat([]row{
+var classicPoolRows = table([]row{
 	required("mode"), required("sku"),
 	oneOf("mode", "System", "User"),
 	oneOf("osType", "Linux", "Windows"),
@@ -31,7 +31,7 @@ var classicPoolRows = slices.Concat([]row{
 	required("taints[].key"), required("taints[].value"), required("taints[].effect"),
 	oneOf("taints[].effect", "NoSchedule", "NoExecute", "PreferNoSchedule"),
 	poolName.with(createOnly), maxPods.with(createOnly),
-	systemLinux.with(createOnly), systemLinux.as(hard),
+	systemLinux.with(createOnly), systemLinux.byAzure(),
 	{path: "nodeLabels", flags: createOnly, needs: "keys that do not begin with kubernetes.azure.com", fix: "use a prefix of your own",
 		holdsKey: func(key string) bool { return !strings.HasPrefix(key, "kubernetes.azure.com") }},
 	shaped("nodePublicIPPrefixID", "the resource ID of a public IP prefix", publicIPPrefixID.MatchString).with(createOnly),
@@ -66,15 +66,15 @@ var nodeConfigRows = []row{
 		"a first port from 1024 to 60999, one space, and a last port from 32768 to 65000 that is not lower", isPortRange),
 }
 
-var asoPoolRows = slices.Concat([]row{
+var asoPoolRows = table([]row{
 	typed("azureName", object.String), typed("mode", object.String), typed("osType", object.String),
 	typed("vmSize", object.String), typed("osDiskType", object.String), typed("scaleDownMode", object.String),
 	typed("scaleSetPriority", object.String), typed("scaleSetEvictionPolicy", object.String), typed("orchestratorVersion", object.String),
 	typed("maxPods", object.Number), typed("count", object.Number), typed("minCount", object.Number), typed("maxCount", object.Number),
 	typed("spotMaxPrice", object.Number), typed("enableAutoScaling", object.Bool),
 	typed("nodeLabels", object.Map), typed("linuxOSConfig", object.Map), typed("nodeTaints", object.List), typed("nodeTaints[]", object.String),
-	poolName.as(hard), maxPods.as(hard), systemLinux.as(hard),
-	between("count", 0, maxNodes).as(hard),
+	poolName.byAzure(), maxPods.byAzure(), systemLinux.byAzure(),
+	between("count", 0, maxNodes).byAzure(),
 	// Azure puts the exception on every Spot pool, and accepts it back.
 	{path: "nodeLabels", grade: hard, needs: "keys outside kubernetes.azure.com/, other than scalesetpriority", fix: "use a prefix of your own",
 		holdsKey: func(key string) bool {
@@ -119,7 +119,7 @@ var (
 func autoscalerRows(minimum, maximum string, autoscaled func(*site) bool) []row {
 	off := func(s *site, _ object.Value) bool { return !autoscaled(s) }
 	bound := func(path, patch string) row {
-		r := between(path, 0, maxNodes).as(hard).with(evenAbsent).unless(off)
+		r := between(path, 0, maxNodes).byAzure().with(evenAbsent).unless(off)
 		r.needs, r.patch = r.needs+" on an autoscaled pool", patch
 		return r
 	}

@@ -88,14 +88,14 @@ func reservedRows(path string) []row {
 }
 
 func serviceRangeRows(path string) []row {
-	return slices.Concat([]row{shaped(path, cidrShape, isCIDR).as(hard)}, reservedRows(path), []row{
+	return slices.Concat([]row{shaped(path, cidrShape, isCIDR).byAzure()}, reservedRows(path), []row{
 		{path: path, grade: advisory, needs: "a service range no larger than /12", fix: "choose a smaller one",
 			holds: func(_ *site, v object.Value) bool { prefix := cidr(v); return !prefix.IsValid() || prefix.Bits() >= 12 }},
 	})
 }
 
 func podRangeRows(path string) []row {
-	return slices.Insert(reservedRows(path), 1, shaped(path, cidrShape, isCIDR).as(hard),
+	return slices.Insert(reservedRows(path), 1, shaped(path, cidrShape, isCIDR).byAzure(),
 		row{path: path, grade: hard, needs: "a pod range, with overlay or kubenet, that spans none of its reserved " + reservedList, fix: moveRange,
 			holds: func(s *site, v object.Value) bool { return !usesPodRange(s.network) || avoidsReserved(s, v) }})
 }
@@ -106,10 +106,10 @@ const (
 )
 
 // clusterRows apply to the Cluster of an AKS control plane.
-var clusterRows = slices.Concat(serviceRangeRows(servicesPath+"[]"), podRangeRows(podsPath+"[]"), []row{
+var clusterRows = table(serviceRangeRows(servicesPath+"[]"), podRangeRows(podsPath+"[]"), []row{
 	{path: podsPath + "[]", grade: advisory, needs: "a pod range, with overlay or kubenet, apart from the service range", fix: "move one of them",
 		holds: func(s *site, v object.Value) bool {
 			return !usesPodRange(s.network) || !cidr(v).Overlaps(cidr(s.spec.Get(servicesPath).Index(0)))
 		}},
-	between("topology.workers.machinePools[].replicas", 0, maxNodes).as(hard),
+	between("topology.workers.machinePools[].replicas", 0, maxNodes).byAzure(),
 })

@@ -1,15 +1,12 @@
 package limits
 
 import (
-	"cmp"
 	"fmt"
+	"hash/maphash"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/capz-guard/capz-guard/pkg/object"
-	"github.com/capz-guard/capz-guard/pkg/rule"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 // grade says who objects to a value, and so how much that weighs.
@@ -55,116 +52,38 @@ type row struct {
 	holdsKey func(string) bool
 	// patch is ASO's name for the field, if a classic object's patches can override it.
 	patch string
+	// trigger is the mark of the top-level field without which the row has nothing to judge, or 0.
+	trigger uint64
+}
+
+// table joins rows, and works out their triggers. Most rows are about a field that
+// a given spec lacks, and the triggers pass over those without a search.
+func table(groups ...[]row) []row {
+	rows := slices.Concat(groups...)
+	for i := range rows {
+		if r := &rows[i]; r.path != azureName && r.flags&evenAbsent == 0 {
+			r.trigger = mark(r.top())
+		}
+	}
+	return rows
+}
+
+// mark hashes a field's name to one bit. A collision only costs a search.
+func mark(name string) uint64 { return 1 << (maphash.String(markSeed, name) % 64) }
+
+var markSeed = maphash.MakeSeed()
+
+func (r *row) top() string {
+	top, _, _ := strings.Cut(r.path, ".")
+	return strings.TrimSuffix(top, "[]")
 }
 
 const azureName = "(name)"
 
 func (r row) with(flags flag) row { r.flags |= flags; return r }
 
-func (r row) as(g grade) row { r.grade = g; return r }
-
-// site is one spec under judgement: a classic object's, or an embedded resource's.
-type site struct {
-	// root is the object or the entry of spec.resources, and item the list item that a row is on.
-	root, spec, item object.Value
-	// network holds the cluster's network plugin and its mode, if they are known.
-	network object.Value
-	// entry is the position in spec.resources.
-	entry                       int
-	aso, template, creating     bool
-	labelled, recheckedOnUpdate bool
-	findings                    rule.Findings
-}
-
-func (s *site) is(path, text string) bool { return s.spec.Get(path).Is(text) }
-
-func (s *site) has(path string) bool { return s.spec.Get(path).Exists() }
-
-func (s *site) pathTo(path string) string {
-	prefix := ""
-	if s.aso {
-		prefix = "spec.resources[" + strconv.Itoa(s.entry) + "]."
-	}
-	switch {
-	case path == "metadata.name":
-		return prefix + path
-	case s.template:
-		return "spec.template.spec." + path
-	}
-	return prefix + "spec." + path
-}
-
-// name finds the field that names the resource in Azure. A template's own name is not passed on.
-func (s *site) name() (string, object.Value) {
-	field := "name"
-	if s.aso {
-		field = "azureName"
-	}
-	if v := s.spec.Field(field); !v.Empty() {
-		return field, v
-	}
-	if v := s.root.Get("metadata.name"); !v.Empty() && v.Type() == object.String && !s.template {
-		return "metadata.name", v
-	}
-	return field, object.Value{}
-}
-
-func (s *site) run(rows []row) {
-	for i := range rows {
-		r := &rows[i]
-		if (s.template && (r.grade != capz || r.flags&(notTemplate|onceLabelled) != 0)) || (!s.creating && r.flags&createOnly != 0) {
-			continue
-		}
-		list, below, each := strings.Cut(r.path, "[]")
-		switch {
-		case r.path == azureName:
-			if path, v := s.name(); s.fails(r, v) {
-				s.report(r, path, v)
-			}
-		case each:
-			for at, item := range s.spec.Get(list).Items() {
-				s.item = item
-				if v := item.Get(strings.TrimPrefix(below, ".")); s.fails(r, v) {
-					s.report(r, list+"["+strconv.Itoa(at)+"]"+below, v)
-				}
-			}
-		case r.holdsKey != nil:
-			for key := range s.spec.Get(r.path).Fields() {
-				if !r.holdsKey(key) {
-					s.report(r, r.path, object.Of(key))
-				}
-			}
-		default:
-			if v := s.spec.Get(r.path); s.fails(r, v) {
-				s.report(r, r.path, v)
-			}
-		}
-	}
-}
-
-func (s *site) fails(r *row, v object.Value) bool {
-	return (v.Exists() || r.flags&evenAbsent != 0) && !r.holds(s, v)
-}
-
-// report records a failed row. Of a field's denials only the first is worth reading.
-func (s *site) report(r *row, path string, v object.Value) {
-	path = s.pathTo(path)
-	if r.holdsKey == nil && slices.ContainsFunc(s.findings, func(f rule.Finding) bool { return f.Path == path && f.Severity == rule.Deny }) {
-		return
-	}
-	found := "nothing"
-	if v.Exists() {
-		found = v.String()
-	}
-	finding := rule.Denyf(path, "found %s, but %s %s", found, demands[r.grade], r.needs).Fix("%s", cmp.Or(r.fix, "correct the value"))
-	switch {
-	case r.grade == advisory, r.grade == hard && r.patch != "" && !s.aso && aks.Patches(s.spec, r.patch):
-		finding.Severity = rule.Warn
-	case r.grade == capz:
-		finding.Final = (s.creating || s.recheckedOnUpdate) && (s.labelled || r.flags&onceLabelled == 0)
-	}
-	s.findings.Add(finding)
-}
+// byAzure makes a row one that Azure enforces, and CAPZ does not.
+func (r row) byAzure() row { r.grade = hard; return r }
 
 // The constructors of common rows. Their grade is capz.
 

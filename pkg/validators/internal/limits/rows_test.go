@@ -69,7 +69,7 @@ func (s subject) check(t *testing.T, c fieldCase, value, want string) {
 
 // TestRows also fails if the cases leave any row without a value that breaks it and one that meets it.
 func TestRows(t *testing.T) {
-	for _, table := range []struct {
+	for _, group := range []struct {
 		rows []row
 		subject
 	}{
@@ -79,17 +79,17 @@ func TestRows(t *testing.T) {
 		{managedClusterRows, subject{"aso", "AzureASOManagedControlPlane/demo", "spec.resources[0].spec.", managedClusterCases}},
 		{clusterRows, subject{"aso", "Cluster/demo", "spec.", clusterCases}},
 	} {
-		t.Run(table.object, func(t *testing.T) {
-			seen := observe(t, table.rows)
-			for _, c := range table.cases {
+		t.Run(group.object, func(t *testing.T) {
+			seen := observe(t, group.rows)
+			for _, c := range group.cases {
 				for want, values := range map[string]values{example.Deny: c.deny, example.Warn: c.warn, example.Allow: c.pass} {
 					for _, value := range values {
-						t.Run(c.field+"="+value, func(t *testing.T) { table.check(t, c, value, want) })
+						t.Run(c.field+"="+value, func(t *testing.T) { group.check(t, c, value, want) })
 					}
 				}
 			}
-			runScenarios(t, table.object)
-			for i, r := range table.rows {
+			runScenarios(t, group.object)
+			for i, r := range group.rows {
 				if !seen[i][true] || !seen[i][false] {
 					t.Errorf("%s (%s): met %t, broken %t; want a case of each", r.path, r.needs, seen[i][true], seen[i][false])
 				}

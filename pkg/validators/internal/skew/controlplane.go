@@ -104,7 +104,7 @@ func (p plane) strands(path string, to version, member model.Member) (findings r
 	// CAPZ gives the first agent pool its MachinePool's version.
 	governed := member.MachinePool.Version() != ""
 	if governed {
-		report(member.MachinePool.Ref.String(), parse(member.MachinePool.Version()))
+		report(member.MachinePool.String(), parse(member.MachinePool.Version()))
 	}
 	for _, entry := range member.Pool.Get("spec.resources").Items() {
 		if !aks.Is(entry, kinds.AgentPool) {
