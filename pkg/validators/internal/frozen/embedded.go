@@ -111,22 +111,32 @@ func (t *embeddedTable) faults(entry sides) []embeddedFault {
 	}
 	for i := range t.rows {
 		r := &t.rows[i]
-		v, path := spec.get(r.path), r.path
-		if r.older != "" {
-			older := spec.get(r.older)
-			if !v.now.Exists() && older.now.Exists() {
-				path = r.older
-			}
-			v = sides{v.old.Or(older.old), v.now.Or(older.now)}
-		}
-		if v.equal() {
+		old, _ := r.read(spec.old)
+		if !old.Exists() && !r.adding {
 			continue
 		}
-		if likeness := r.compare(v); likeness != same {
-			faults = append(faults, embeddedFault{v, path, r.grade, likeness})
+		now, path := r.read(spec.now)
+		if old.Equal(now) {
+			continue
+		}
+		likeness := r.compare(sides{old, now})
+		if r.block != "" && !spec.now.Field(r.block).Exists() {
+			likeness = min(likeness, unclear)
+		}
+		if likeness != same {
+			faults = append(faults, embeddedFault{sides{old, now}, path, r.grade, likeness})
 		}
 	}
 	return faults
+}
+
+// read returns the row's field in either spelling, and its path.
+func (r *embeddedRow) read(spec object.Value) (object.Value, string) {
+	v := spec.Get(r.path)
+	if r.older != "" && !v.Exists() {
+		return spec.Field(r.older), r.older
+	}
+	return v, r.path
 }
 
 func azureName(entry object.Value) object.Value {

@@ -43,6 +43,10 @@ type embeddedRow struct {
 	grade       grade
 	// compare is given two values that are not the same JSON.
 	compare func(v sides) likeness
+	// adding marks a row that has something to say of a field that was left out before.
+	adding bool
+	// block names the field's parent if removing that, which leaves it all to Azure, is unclear.
+	block string
 	// note says for the manual what is refused, if that is not any change.
 	note string
 }
@@ -80,11 +84,11 @@ var embeddedTables = []embeddedTable{
 		[]embeddedRow{owner, {path: "location", grade: hard, compare: locations}},
 		graded(hard, plain, "dnsPrefix", "fqdnSubdomain", "nodeResourceGroup", "windowsProfile.adminUsername"),
 		[]embeddedRow{
-			{path: "diskEncryptionSetReference", grade: hard, compare: added, note: "adding it"},
+			{path: "diskEncryptionSetReference", grade: hard, compare: added, adding: true, note: "adding it"},
 			{path: "oidcIssuerProfile.enabled", grade: hard, compare: turnedOff, note: "turning it off"},
 			{path: "aadProfile.managed", grade: hard, compare: turnedOff, note: "turning it off"},
 			{path: "apiServerAccessProfile.enableVnetIntegration", grade: hard, compare: turnedOff, note: "turning it off"},
-			{path: "networkProfile.networkPluginMode", grade: hard, compare: leftOverlay, note: "leaving `overlay`"},
+			{path: "networkProfile.networkPluginMode", grade: hard, compare: leftOverlay, block: "networkProfile", note: "leaving or removing `overlay`"},
 		},
 		graded(advisory, plain, "networkProfile.serviceCidr", "networkProfile.dnsServiceIP", "enableRBAC", "linuxProfile.adminUsername"),
 	)},
@@ -167,12 +171,7 @@ func turnedOff(v sides) likeness {
 	return sameIf(!v.old.True() || v.now.Type() != object.Bool)
 }
 
+// leftOverlay counts a removal too: the field has no other value, so that is how one asks to leave.
 func leftOverlay(v sides) likeness {
-	switch {
-	case !strings.EqualFold(v.old.Text(), "overlay") || strings.EqualFold(v.now.Text(), "overlay"):
-		return same
-	case !v.now.Exists():
-		return unclear
-	}
-	return different
+	return sameIf(!strings.EqualFold(v.old.Text(), "overlay") || strings.EqualFold(v.now.Text(), "overlay"))
 }

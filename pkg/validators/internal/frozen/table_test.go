@@ -193,9 +193,8 @@ func TestSelfManagedRows(t *testing.T) {
 		{cluster, owned, isOnce, ranges},
 		{[]string{"AzureClusterTemplate", "AzureMachineTemplate"}, "", isFixedZero, texts("location", "vmSize")},
 
-		{machine, "", isFixed, slices.Concat(blocks("image", "systemAssignedIdentityRole", "spotVMOptions", "securityProfile"),
+		{machine, "", isFixed, slices.Concat(blocks("image", "osDisk", "systemAssignedIdentityRole", "spotVMOptions", "securityProfile"),
 			texts("capacityReservationGroupID", "virtualMachineScaleSetID"), flags("disableExtensionOperations"))},
-		{machine, "", isFixed, blocks("osDisk")},
 		{machine, "", isFixedZero, slices.Concat(texts("roleAssignmentName", "sshPublicKey", "identity"), flags("allocatePublicIP", "enableIPForwarding"),
 			fieldsOf("[{size: 1}]", "[{size: 2}]", []string{"dataDisks", "userAssignedIdentities", "networkInterfaces"}))},
 		{machine, "", isOnce, slices.Concat(blocks("diagnostics"), flags("disableVMBootstrapExtension"))},
