@@ -8,6 +8,8 @@ func All() []rule.Rule {
 	return []rule.Rule{
 		newMoveRelease(),
 		newMoveRepair(),
+		newProviderIDCase(),
 		newAgentPoolSync(),
+		newASOCloud(),
 	}
 }

@@ -7,7 +7,13 @@ import "github.com/capz-guard/capz-guard/pkg/rule"
 func All() []rule.Rule {
 	return []rule.Rule{
 		newSystemPool(),
+		newImmutableFields(),
 		newDeletionProtection(),
+		newAKSLimits(),
+		newVersionSkew(),
 		newPoolSync(),
+		newCloudEnvironment(),
+		newProviderID(),
+		newDuplicateTarget(),
 	}
 }
