@@ -38,6 +38,9 @@ func Run(ctx context.Context, rules config.Rules, args []string, streams Streams
 	}
 	root.AddCommand(
 		newServeCommand(rules),
+		newCheckCommand(rules),
+		newAuditCommand(rules),
+		newPreflightCommand(rules),
 		newReviewCommand(rules),
 		newRulesCommand(rules),
 		newVersionCommand(),

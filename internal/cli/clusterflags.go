@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/capz-guard/capz-guard/internal/kube"
+)
+
+// requestTimeout outlasts the API server's own, so that it ends only a dead connection.
+const requestTimeout = 90 * time.Second
+
+// clusterFlags choose a cluster and a namespace as kubectl's do.
+type clusterFlags struct {
+	kubeconfig, context, namespace string
+}
+
+func (f *clusterFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG or ~/.kube/config)")
+	flags.StringVar(&f.context, "context", "", "kubeconfig context (default: the current one)")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "namespace (default: the context's)")
+	_ = cmd.RegisterFlagCompletionFunc("context", f.completeContext) // The flag exists.
+}
+
+func (f *clusterFlags) loader() clientcmd.ClientConfig {
+	loading := clientcmd.NewDefaultClientConfigLoadingRules()
+	loading.ExplicitPath = f.kubeconfig
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+}
+
+func (f *clusterFlags) completeContext(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	raw, _ := f.loader().RawConfig() // With no kubeconfig there is nothing to offer.
+	return slices.Sorted(maps.Keys(raw.Contexts)), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (f *clusterFlags) connect() (client *kube.Client, namespace string, err error) {
+	loader := f.loader()
+	restConfig, err := loader.ClientConfig()
+	if err == nil {
+		namespace, _, err = loader.Namespace()
+	}
+	if err == nil {
+		restConfig.Timeout = requestTimeout
+		client, err = kube.New(restConfig)
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	return client, cmp.Or(f.namespace, namespace), nil
+}

@@ -1,0 +1,132 @@
+package preflight
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// node is an object on the source.
+type node struct {
+	*object.Object
+	resource   *resource
+	dependents []*node
+	// waiting counts the owners that are not in the sequence.
+	waiting int
+	// cluster names the nearest Cluster among the object and its owners.
+	cluster string
+	// wanted marks what clusterctl means to move; moves, what it can put in order.
+	wanted, moves bool
+	// tenant marks what lies at or below the root of a hierarchy, and global one whose root is cluster-scoped.
+	tenant, global bool
+}
+
+func (n *node) clusterScoped() bool { return n.resource.clusterScoped }
+
+func (n *node) labelled(key string) bool {
+	return has(n.Get("metadata.labels"), key) || has(n.resource.labels, key)
+}
+
+// graph follows clusterctl in choosing and ordering the objects of a move.
+type graph struct {
+	nodes      []*node
+	byRef      map[object.Ref]*node
+	discovered map[schema.GroupKind]bool
+	// machinePools is keyed by cluster name.
+	machinePools map[string][]*node
+	// sequence holds the objects that move, owners first.
+	sequence []*node
+}
+
+// secretPurposes end the names of the Secrets that belong to a Cluster without an owner reference.
+var secretPurposes = []string{"kubeconfig", "ca", "etcd", "sa", "proxy", "apiserver-etcd-client"}
+
+func (g *graph) link() {
+	g.machinePools = map[string][]*node{}
+	byUID := make(map[string]*node, len(g.nodes))
+	for _, n := range g.nodes {
+		byUID[n.Get("metadata.uid").Text()] = n
+		if cluster := n.Get("spec.clusterName").Text(); n.Kind == kinds.MachinePool {
+			g.machinePools[cluster] = append(g.machinePools[cluster], n)
+		}
+	}
+	for _, n := range g.nodes {
+		for _, reference := range n.Get("metadata.ownerReferences").Items() {
+			n.waiting++
+			if owner := byUID[reference.Field("uid").Text()]; owner != nil {
+				owner.dependents = append(owner.dependents, n)
+			}
+		}
+		if owner := g.byRef[impliedOwner(n)]; owner != nil {
+			n.waiting++
+			owner.dependents = append(owner.dependents, n)
+		}
+	}
+}
+
+func impliedOwner(n *node) object.Ref {
+	cluster := object.Ref{Kind: kinds.Cluster, Namespace: n.Namespace}
+	switch n.Kind {
+	case kinds.Cluster:
+		return classOf(n.Object)
+	case bindingKind:
+		cluster.Name = n.Get("spec.clusterName").Text()
+	case kinds.Secret:
+		for _, purpose := range secretPurposes {
+			if name, ok := strings.CutSuffix(n.Name, "-"+purpose); ok && n.Get("metadata.ownerReferences").Empty() {
+				cluster.Name = name
+			}
+		}
+	}
+	return cluster
+}
+
+// classOf names a Cluster's ClusterClass. Its Name is empty if there is none.
+func classOf(cluster *object.Object) object.Ref {
+	topology := cluster.Get("spec.topology")
+	return object.Ref{
+		Kind:      kinds.ClusterClass,
+		Namespace: cmp.Or(topology.Get("classRef.namespace").Text(), topology.Get("classNamespace").Text(), cluster.Namespace),
+		Name:      cmp.Or(topology.Get("classRef.name").Text(), topology.Get("class").Text()),
+	}
+}
+
+func (g *graph) order() {
+	for _, n := range g.nodes {
+		if n.Kind == kinds.Cluster || n.Kind == kinds.ClusterClass || n.Kind == resourceSetKind || n.labelled(moveHierarchyLabel) {
+			n.claim("", n.clusterScoped())
+		}
+		n.wanted = n.wanted || n.labelled(moveLabel)
+	}
+	for _, n := range g.nodes {
+		if n.wanted && n.waiting == 0 {
+			g.sequence = append(g.sequence, n)
+		}
+	}
+	for i := 0; i < len(g.sequence); i++ {
+		g.sequence[i].moves = true
+		for _, dependent := range g.sequence[i].dependents {
+			if dependent.waiting--; dependent.wanted && dependent.waiting == 0 {
+				g.sequence = append(g.sequence, dependent)
+			}
+		}
+	}
+}
+
+// claim marks a node and all that it owns for the move.
+func (n *node) claim(cluster string, global bool) {
+	if n.Kind == kinds.Cluster {
+		cluster = n.Name
+	}
+	if n.tenant && (n.cluster != "" || cluster == "") && (n.global || !global) {
+		return
+	}
+	n.wanted, n.tenant, n.global, n.cluster = true, true, n.global || global, cmp.Or(n.cluster, cluster)
+	for _, dependent := range n.dependents {
+		dependent.claim(n.cluster, n.global)
+	}
+}

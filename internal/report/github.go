@@ -1,0 +1,41 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+var (
+	githubCommands = map[Level]string{Error: "error", Deny: "error", Warn: "warning", Note: "notice"}
+	githubData     = strings.NewReplacer("%", "%25")
+	githubProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+)
+
+// writeGitHub writes workflow commands, which GitHub Actions shows as annotations.
+func (r *Report) writeGitHub(out *bytes.Buffer) {
+	for _, f := range r.sorted() {
+		fmt.Fprintf(out, "::%s ", githubCommands[f.Level])
+		text := f.describe()
+		if f.File != "" {
+			fmt.Fprintf(out, "file=%s,line=%d,", githubProperty.Replace(Plain(relative(f.File))), max(f.Line, 1))
+			// The job's log shows the message alone.
+			text += " (" + f.position() + ")"
+		}
+		fmt.Fprintf(out, "title=%s::%s\n", githubProperty.Replace(Plain("capz-guard "+f.Rule)), githubData.Replace(Plain(text)))
+	}
+	fmt.Fprintln(out, Plain(r.tally()))
+}
+
+// relative returns a path as code review tools want it: with forward slashes,
+// and from the working directory if it lies below that.
+func relative(path string) string {
+	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+		if below, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(below) {
+			path = below
+		}
+	}
+	return filepath.ToSlash(filepath.Clean(path))
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/capz-guard/capz-guard/pkg/engine"
+)
+
+// docs/ci.md describes these types to users, who rely on their names.
+type jsonReport struct {
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Command    string         `json:"command"`
+	Result     string         `json:"result"`
+	Counts     map[string]int `json:"counts,omitempty"`
+	Findings   []jsonFinding  `json:"findings"`
+}
+
+type jsonFinding struct {
+	Level   Level      `json:"level"`
+	Rule    string     `json:"rule"`
+	Message string     `json:"message"`
+	Path    string     `json:"path,omitempty"`
+	Object  jsonObject `json:"object,omitzero"`
+	Cluster string     `json:"cluster,omitempty"`
+	Change  string     `json:"change,omitempty"`
+	File    string     `json:"file,omitempty"`
+	Line    int        `json:"line,omitempty"`
+}
+
+type jsonObject struct {
+	Group     string `json:"group"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (r *Report) writeJSON(out *bytes.Buffer) error {
+	document := jsonReport{APIVersion: "capz-guard/v1", Kind: "Report", Command: r.Command, Result: "pass", Counts: r.Counts, Findings: []jsonFinding{}}
+	if r.Count(Error) > 0 {
+		document.Result = "error"
+	} else if r.Failed() {
+		document.Result = "fail"
+	}
+	for _, f := range r.sorted() {
+		document.Findings = append(document.Findings, jsonFinding{
+			Level: f.Level, Rule: f.Rule, Message: engine.PlainText(f.Message()), Path: f.Path,
+			Object:  jsonObject{f.Object.Kind.Group, f.Object.Kind.Kind, f.Object.Namespace, f.Object.Name},
+			Cluster: f.Cluster, Change: f.Change, File: f.File, Line: f.Line,
+		})
+	}
+	return encoder(out).Encode(document)
+}
+
+func encoder(out *bytes.Buffer) *json.Encoder {
+	e := json.NewEncoder(out)
+	e.SetIndent("", "  ")
+	e.SetEscapeHTML(false)
+	return e
+}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+)
+
+const bold = "1"
+
+var colours = map[Level]string{Error: "1;31", Deny: "1;31", Warn: "1;33", Note: "36"}
+
+// writeText gives each finding one line. It starts with file and line as a
+// compiler's does or, for a live object, stands under its cluster.
+func (r *Report) writeText(out *bytes.Buffer, colour bool) {
+	paint := func(code, text string) string {
+		if !colour {
+			return text
+		}
+		return "\x1b[" + code + "m" + text + "\x1b[0m"
+	}
+	var heading string
+	for _, f := range r.sorted() {
+		switch {
+		case f.File != "":
+			out.WriteString(paint(bold, Plain(f.position())+":") + " ")
+		case f.heading() != "":
+			if f.heading() != heading {
+				heading = f.heading()
+				fmt.Fprintln(out, paint(bold, Plain(heading)))
+			}
+			out.WriteString("  ")
+		}
+		fmt.Fprintln(out, paint(colours[f.Level], string(f.Level)+":"), Plain(f.describe()))
+	}
+	if len(r.Findings) > 0 {
+		out.WriteByte('\n')
+	}
+	fmt.Fprintln(out, Plain(r.tally()))
+}
+
+func (f Finding) position() string {
+	if f.Line == 0 {
+		return f.File
+	}
+	return f.File + ":" + strconv.Itoa(f.Line)
+}
+
+func (f Finding) heading() string {
+	switch {
+	case f.Cluster != "":
+		return "Cluster " + f.Object.Namespace + "/" + f.Cluster
+	case f.Object.Namespace != "":
+		return "Namespace " + f.Object.Namespace + ", outside any cluster"
+	}
+	return ""
+}
+
+// Faults returns the findings of level Error as the text of an error, one a line.
+func (r *Report) Faults() string {
+	text := "nothing was judged, since the input has " + Plural(r.Count(Error), "fault")
+	for _, f := range r.sorted() {
+		if f.Level == Error {
+			text += "\n" + Plain(f.position()+": "+f.Problem)
+		}
+	}
+	return text
+}
