@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/capz-guard/capz-guard/internal/registration"
-	"github.com/capz-guard/capz-guard/pkg/mutators"
-	"github.com/capz-guard/capz-guard/pkg/validators"
+	"github.com/capz-guard/capz-guard/pkg/guard"
 )
 
 const chartDir = "deploy/helm/capz-guard"
@@ -49,7 +48,7 @@ func generate(chart string) (map[string][]byte, error) {
 	if files["values.schema.json"], err = schemaFile(values); err != nil {
 		return nil, err
 	}
-	if files[registration.File], err = registration.Generate(append(mutators.All(), validators.All()...)); err != nil {
+	if files[registration.File], err = registration.Generate(guard.Rules()); err != nil {
 		return nil, err
 	}
 	return files, nil

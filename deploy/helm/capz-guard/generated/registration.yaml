@@ -227,128 +227,6 @@ reads:
   - get
   - list
 rules:
-- id: move-release
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: object.?spec.?mode.orValue('') == 'System' && (!has(object.metadata.finalizers)
-      || size(object.metadata.finalizers) == 0 || 'clusterctl.cluster.x-k8s.io/delete-for-move'
-      in object.metadata.?annotations.orValue({}))
-    failOpen: true
-    fields:
-    - metadata.annotations
-    - metadata.finalizers
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - UPDATE
-- id: move-repair
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"cidrBlock"].hasValue()
-      || object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"poolId"].hasValue()
-    failOpen: true
-    group: controlplane.cluster.x-k8s.io
-    kind: AWSManagedControlPlane
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"network"][?"vpc"][?"cidrBlock"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSCluster
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"hostAffinity"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSMachine
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"awsLaunchTemplate"][?"rootVolume"][?"deviceName"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSMachinePool
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"template"][?"spec"][?"hostAffinity"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSMachineTemplate
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"controlPlaneEndpoint"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedCluster
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"controlPlaneEndpoint"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"subnetName"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-- id: provider-id-case
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: string(object.?spec.?providerID.orValue('')).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^
-      -~])')
-    failOpen: true
-    fields:
-    - spec.providerID
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachine
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: size(object.?spec.?providerIDList.orValue([])) > 1000 || object.?spec.?providerIDList.orValue([]).exists(id,
-      string(id).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])'))
-    failOpen: true
-    fields:
-    - spec.providerIDList
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-- id: agent-pool-sync
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: '''capz-guard/machine-pool'' in object.metadata.?labels.orValue({})'
-    failOpen: true
-    fields:
-    - metadata.annotations
-    - metadata.finalizers
-    - metadata.labels
-    - metadata.ownerReferences
-    - spec
-    group: containerservice.azure.com
-    kind: ManagedClustersAgentPool
-    operations:
-    - CREATE
-    - UPDATE
-- id: aso-cloud
-  mode: "off"
-  route: mutate
-  targets:
-  - condition: object.metadata.?name.orValue('').endsWith('-aso-secret') && object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster'])
-    fields:
-    - data
-    group: ""
-    kind: Secret
-    operations:
-    - CREATE
-    - UPDATE
 - id: system-pool
   mode: deny
   route: validate
@@ -848,16 +726,10 @@ rules:
     - UPDATE
   - fields:
     - spec.enableEncryptionAtHost
-    - spec.kubeletDiskType
-    - spec.linuxOSConfig
     - spec.mode
     - spec.nodeLabels
-    - spec.osDiskType
-    - spec.osType
     - spec.scaleDownMode
-    - spec.scaleSetPriority
     - spec.scaling
-    - spec.sku
     - spec.spotMaxPrice
     - spec.taints
     group: infrastructure.cluster.x-k8s.io
@@ -1176,6 +1048,128 @@ rules:
     - spec.name
     group: infrastructure.cluster.x-k8s.io
     kind: AzureManagedMachinePool
+    operations:
+    - CREATE
+    - UPDATE
+- id: move-release
+  mode: "on"
+  route: mutate
+  targets:
+  - condition: object.?spec.?mode.orValue('') == 'System' && (!has(object.metadata.finalizers)
+      || size(object.metadata.finalizers) == 0 || 'clusterctl.cluster.x-k8s.io/delete-for-move'
+      in object.metadata.?annotations.orValue({}))
+    failOpen: true
+    fields:
+    - metadata.annotations
+    - metadata.finalizers
+    group: infrastructure.cluster.x-k8s.io
+    kind: AzureManagedMachinePool
+    operations:
+    - UPDATE
+- id: move-repair
+  mode: "on"
+  route: mutate
+  targets:
+  - condition: object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"cidrBlock"].hasValue()
+      || object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"poolId"].hasValue()
+    failOpen: true
+    group: controlplane.cluster.x-k8s.io
+    kind: AWSManagedControlPlane
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"network"][?"vpc"][?"cidrBlock"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AWSCluster
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"hostAffinity"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AWSMachine
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"awsLaunchTemplate"][?"rootVolume"][?"deviceName"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AWSMachinePool
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"template"][?"spec"][?"hostAffinity"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AWSMachineTemplate
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"controlPlaneEndpoint"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AzureManagedCluster
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"controlPlaneEndpoint"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AzureManagedControlPlane
+    operations:
+    - CREATE
+  - condition: object[?"spec"][?"subnetName"].hasValue()
+    failOpen: true
+    group: infrastructure.cluster.x-k8s.io
+    kind: AzureManagedMachinePool
+    operations:
+    - CREATE
+- id: provider-id-case
+  mode: "on"
+  route: mutate
+  targets:
+  - condition: string(object.?spec.?providerID.orValue('')).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^
+      -~])')
+    failOpen: true
+    fields:
+    - spec.providerID
+    group: infrastructure.cluster.x-k8s.io
+    kind: AzureMachine
+    operations:
+    - CREATE
+    - UPDATE
+  - condition: size(object.?spec.?providerIDList.orValue([])) > 1000 || object.?spec.?providerIDList.orValue([]).exists(id,
+      string(id).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])'))
+    failOpen: true
+    fields:
+    - spec.providerIDList
+    group: infrastructure.cluster.x-k8s.io
+    kind: AzureManagedMachinePool
+    operations:
+    - CREATE
+    - UPDATE
+- id: agent-pool-sync
+  mode: "on"
+  route: mutate
+  targets:
+  - condition: '''capz-guard/machine-pool'' in object.metadata.?labels.orValue({})'
+    failOpen: true
+    fields:
+    - metadata.annotations
+    - metadata.finalizers
+    - metadata.labels
+    - metadata.ownerReferences
+    - spec
+    group: containerservice.azure.com
+    kind: ManagedClustersAgentPool
+    operations:
+    - CREATE
+    - UPDATE
+- id: aso-cloud
+  mode: "off"
+  route: mutate
+  targets:
+  - condition: object.metadata.?name.orValue('').endsWith('-aso-secret') && object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster'])
+    fields:
+    - data
+    group: ""
+    kind: Secret
     operations:
     - CREATE
     - UPDATE

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capz-guard/capz-guard/internal/selftest"
+)
+
+func newSelfTestCommand() *cobra.Command {
+	var options selftest.Options
+	var kubeconfig string
+	var timeout time.Duration
+	cmd := &cobra.Command{
+		Use:   "self-test",
+		Short: "Check that the API server reaches and trusts the webhook",
+		Long: `Send a dry run that the webhook must refuse. This is what helm test runs.
+
+Where Cluster API is not installed there is nothing to send, and only the
+webhook's certificate is checked, by connecting to its Service.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, namespace, err := connectServer(kubeconfig, options.Namespace)
+			if err != nil {
+				return err
+			}
+			options.Namespace = namespace
+			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
+			defer cancel()
+			shown, err := selftest.Run(ctx, config, options)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), shown)
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
+	flags.StringVar(&options.Namespace, "namespace", "", "namespace for the dry run (default: the pod's, or the kubeconfig's)")
+	flags.StringVar(&options.Configuration, "webhook-configuration", "capz-guard", "`name` of the ValidatingWebhookConfiguration")
+	flags.DurationVar(&timeout, "timeout", 2*time.Minute, "how long to keep trying")
+	return cmd
+}
