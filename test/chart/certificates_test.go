@@ -1,0 +1,87 @@
+package chart
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"testing"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/capz-guard/capz-guard/certs/issue"
+)
+
+// checkWiring checks which Secret the pods mount, and that the API server gets its CA from either the injector or the values.
+func checkWiring(t *testing.T, m manifests, secret string, caBundle []byte) {
+	t.Helper()
+	if got := find[appsv1.Deployment](t, m, "Deployment", release).Spec.Template.Spec.Volumes[1].Secret.SecretName; got != secret {
+		t.Errorf("the pods mount %s, want %s", got, secret)
+	}
+	injected := ""
+	if caBundle == nil {
+		injected = namespace + "/" + release
+	}
+	for _, kind := range []string{validating, mutating} {
+		if got := m.ofKind(kind)[0].GetAnnotations()[cmapi.WantInjectAnnotation]; got != injected {
+			t.Errorf("%s: its CA is injected from %q, want %q", kind, got, injected)
+		}
+	}
+	for _, entry := range entries(t, m) {
+		if !bytes.Equal(entry.ClientConfig.CABundle, caBundle) {
+			t.Errorf("%s has the caBundle %q", entry.Name, entry.ClientConfig.CABundle)
+		}
+	}
+}
+
+func TestOwnCA(t *testing.T) {
+	m := render(t, shippedChart, "")
+	leaf, ca := find[cmapi.Certificate](t, m, "Certificate", release).Spec, find[cmapi.Certificate](t, m, "Certificate", release+"-ca").Spec
+	checkWiring(t, m, leaf.SecretName, nil)
+	if find[cmapi.Issuer](t, m, "Issuer", leaf.IssuerRef.Name).Spec.CA.SecretName != ca.SecretName ||
+		find[cmapi.Issuer](t, m, "Issuer", ca.IssuerRef.Name).Spec.SelfSigned == nil {
+		t.Error("the issuers do not lead from the leaf to a self-signed CA")
+	}
+	if ca.PrivateKey.RotationPolicy != cmapi.RotationPolicyNever || ca.Duration.Duration < 10*leaf.Duration.Duration {
+		t.Error("the CA must keep its key, and far outlive the leaf")
+	}
+
+	root, err := issue.SelfSigned(ca)
+	must(t, err)
+	serving, err := root.Sign(leaf)
+	must(t, err)
+	pair, err := tls.X509KeyPair(serving.Cert, serving.Key)
+	must(t, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(serving.CA)
+	for _, entry := range entries(t, m) {
+		service := entry.ClientConfig.Service
+		_, err := pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: service.Name + "." + service.Namespace + ".svc"})
+		must(t, err)
+	}
+}
+
+func TestExistingIssuer(t *testing.T) {
+	m := render(t, shippedChart, "certificates: {issuerRef: {name: corporate, kind: ClusterIssuer}}")
+	leaf := find[cmapi.Certificate](t, m, "Certificate", release).Spec
+	checkWiring(t, m, leaf.SecretName, nil)
+	if leaf.IssuerRef.Name != "corporate" || leaf.IssuerRef.Kind != "ClusterIssuer" || len(m.ofKind("Issuer")) > 0 || len(m.ofKind("Certificate")) > 1 {
+		t.Errorf("want one Certificate and no Issuer; it is issued by %+v", leaf.IssuerRef)
+	}
+}
+
+// ownSecret returns values that need no cert-manager.
+func ownSecret(ca []byte) string {
+	return fmt.Sprintf("certificates: {existingSecret: mine, caBundle: %q}\n", ca)
+}
+
+func TestExistingSecret(t *testing.T) {
+	secret, err := issue.Serving("127.0.0.1")
+	must(t, err)
+	m := render(t, shippedChart, ownSecret(secret.CA))
+	checkWiring(t, m, "mine", secret.CA)
+	if len(m.ofKind("Issuer"))+len(m.ofKind("Certificate")) > 0 {
+		t.Error("an object of cert-manager is rendered")
+	}
+}

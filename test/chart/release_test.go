@@ -1,0 +1,232 @@
+package chart
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/test/internal/controlplane"
+)
+
+// cluster is an API server with the release's namespace, which enforces the restricted Pod Security level.
+type cluster struct{ *controlplane.ControlPlane }
+
+func startCluster(t *testing.T) cluster {
+	t.Helper()
+	c := cluster{controlplane.ForTest(t, controlplane.Options{
+		NoCRDs: true,
+		// A Service without endpoints then fails at once, and its cluster IP is never dialled.
+		APIServerFlags: map[string]string{"enable-aggregator-routing": "true"},
+	})}
+	must(t, c.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: namespace, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
+	}}))
+	return c
+}
+
+func (c cluster) helm(t *testing.T, args ...string) error {
+	t.Helper()
+	_, err := output(helmCommand(t, c.Kubeconfig, append(args, "--namespace", namespace)...))
+	return err
+}
+
+func (c cluster) installCertManagerCRDs(t *testing.T) {
+	t.Helper()
+	module, err := controlplane.ModuleDir("github.com/cert-manager/cert-manager")
+	must(t, err)
+	for _, resource := range []string{"certificates", "issuers"} {
+		content, err := os.ReadFile(filepath.Join(module, "deploy", "crds", "cert-manager.io_"+resource+".yaml"))
+		must(t, err)
+		must(t, c.Client.Create(t.Context(), parse(t, string(content))[0]))
+		eventually(t, resource, func() error {
+			if !slices.ContainsFunc(c.listable(t), func(kind schema.GroupVersionKind) bool { return strings.EqualFold(kind.Kind+"s", resource) }) {
+				return errors.New("not in discovery")
+			}
+			return nil
+		})
+	}
+}
+
+func (c cluster) listable(t *testing.T) []schema.GroupVersionKind {
+	t.Helper()
+	lists, err := discovery.NewDiscoveryClientForConfigOrDie(c.Config).ServerPreferredResources()
+	if !discovery.IsGroupDiscoveryFailedError(err) {
+		must(t, err)
+	}
+	var all []schema.GroupVersionKind
+	for _, list := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "create"}}, lists) {
+		for _, resource := range list.APIResources {
+			all = append(all, schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind))
+		}
+	}
+	return all
+}
+
+// inventory names every object that is in the release's namespace or mentions the release.
+func (c cluster) inventory(t *testing.T) sets.Set[string] {
+	t.Helper()
+	names := sets.New[string]()
+	for _, kind := range c.listable(t) {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(kind)
+		eventually(t, "a list of "+kind.Kind, func() error { return c.Client.List(t.Context(), list) })
+		for _, item := range list.Items {
+			if item.GetNamespace() == namespace || strings.Contains(fmt.Sprint(item.Object["metadata"]), release) {
+				names.Insert(kind.Kind + "/" + item.GetName())
+			}
+		}
+	}
+	return names
+}
+
+func (c cluster) registration(t *testing.T) []registrationv1.ValidatingWebhook {
+	t.Helper()
+	var config registrationv1.ValidatingWebhookConfiguration
+	must(t, c.Client.Get(t.Context(), client.ObjectKey{Name: release}, &config))
+	return config.Webhooks
+}
+
+func TestRelease(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	if err := c.helm(t, "install", release, shippedChart); !strings.Contains(fmt.Sprint(err), "cert-manager is not installed") {
+		t.Fatalf("without cert-manager: got %v", err)
+	}
+	c.installCertManagerCRDs(t)
+	must(t, c.InstallCRDs(t.Context()))
+	before := c.inventory(t)
+
+	t.Run("every object is valid", func(t *testing.T) {
+		for _, values := range []string{everything, "certificates: {issuerRef: {name: a, kind: ClusterIssuer}}"} {
+			for _, object := range render(t, shippedChart, values) {
+				must(t, c.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")))
+			}
+		}
+	})
+	t.Run("pods are restricted", c.testPodSecurity)
+
+	must(t, c.helm(t, "install", release, shippedChart))
+	installed, enforcing := c.inventory(t), fmt.Sprint(c.registration(t)[0].MatchConditions)
+	t.Run("permissions", c.testPermissions)
+
+	// As cert-manager's injector would.
+	var config registrationv1.ValidatingWebhookConfiguration
+	must(t, c.Client.Get(t.Context(), client.ObjectKey{Name: release}, &config))
+	for i := range config.Webhooks {
+		config.Webhooks[i].ClientConfig.CABundle = []byte("injected")
+	}
+	must(t, c.Client.Update(t.Context(), &config, client.FieldOwner("cert-manager-cainjector")))
+
+	must(t, c.helm(t, "upgrade", release, shippedChart, valuesFile(t, everything+inModes(t, engine.Audit, engine.On))))
+	if entry := c.registration(t)[0]; fmt.Sprint(entry.MatchConditions) == enforcing || string(entry.ClientConfig.CABundle) != "injected" {
+		t.Errorf("the upgrade should change the conditions of %s and keep its caBundle, which is %q", entry.Name, entry.ClientConfig.CABundle)
+	}
+	if !c.inventory(t).Has("NetworkPolicy/" + release) {
+		t.Error("the upgrade added no NetworkPolicy")
+	}
+
+	must(t, c.helm(t, "rollback", release))
+	if fmt.Sprint(c.registration(t)[0].MatchConditions) != enforcing {
+		t.Error("the rollback did not restore the conditions")
+	}
+	for name := range c.inventory(t).SymmetricDifference(installed) {
+		if !strings.HasPrefix(name, "Secret/sh.helm.release.") {
+			t.Errorf("the rollback differs from the install by %s", name)
+		}
+	}
+
+	t.Run("emergency switch", c.testEmergencySwitch)
+
+	must(t, c.helm(t, "uninstall", release))
+	if left := c.inventory(t).Difference(before); left.Len() > 0 {
+		t.Errorf("the uninstall left %v", sets.List(left))
+	}
+}
+
+func (c cluster) testPodSecurity(t *testing.T) {
+	admit := func(values string) error {
+		template := find[appsv1.Deployment](t, render(t, shippedChart, values), "Deployment", release).Spec.Template
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "replica"}, Spec: template.Spec}
+		return c.Client.Create(t.Context(), pod, client.DryRunAll)
+	}
+	must(t, admit(""))
+	must(t, admit(everything))
+	if err := admit("hostNetwork: true"); !strings.Contains(fmt.Sprint(err), `violates PodSecurity "restricted`) {
+		t.Errorf("on the host's network: got %v, so the level is not enforced", err)
+	}
+}
+
+func (c cluster) testPermissions(t *testing.T) {
+	for _, test := range []struct {
+		verb, group, resource, namespace string
+		want                             bool
+	}{
+		{"watch", "cluster.x-k8s.io", "clusters", "", true},
+		{"update", "coordination.k8s.io", "leases", namespace, true},
+		{"create", "", "events", "default", true},
+		{"create", "authorization.k8s.io", "subjectaccessreviews", "", true},
+		{"get", "", "secrets", namespace, false},
+		{"list", "", "secrets", namespace, false},
+		{"watch", "", "secrets", namespace, false},
+		{"get", "", "secrets", "default", false},
+		{"update", "coordination.k8s.io", "leases", "kube-system", false},
+		{"patch", "cluster.x-k8s.io", "clusters", "default", false},
+		{"create", "cluster.x-k8s.io", "clusters", namespace, false},
+		{"use", "capz-guard", "overrides", namespace, false},
+	} {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:" + namespace + ":" + release,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: test.verb, Group: test.group, Resource: test.resource, Namespace: test.namespace},
+		}}
+		must(t, c.Client.Create(t.Context(), review))
+		if review.Status.Allowed != test.want {
+			t.Errorf("%+v: allowed is %v", test, review.Status.Allowed)
+		}
+	}
+}
+
+// testEmergencySwitch runs the manual's commands as written, while no replica runs.
+func (c cluster) testEmergencySwitch(t *testing.T) {
+	run := func(heading string) {
+		script := strings.ReplaceAll(fenced(t, "operations.md", heading), "--namespace capz-guard", "--namespace "+namespace)
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
+		cmd.Dir = filepath.Join("..", "..")
+		cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + c.Kubeconfig,
+			"PATH=" + filepath.Dir(tool(t, "kubectl")) + ":" + filepath.Dir(tool(t, "helm"))}
+		_, err := output(cmd)
+		must(t, err)
+	}
+	write := func() error {
+		guarded := newObject(t, kinds.ClassicPool, "default", "{metadata: {annotations: {capz-guard/override: x}}, spec: {mode: User, sku: a}}")
+		return c.Client.Create(t.Context(), guarded, client.DryRunAll)
+	}
+	refused := func() error {
+		if err := write(); !strings.Contains(fmt.Sprint(err), `failed calling webhook "enforce.validate.capz-guard"`) {
+			return errors.Join(errors.New("it did not fail closed"), err)
+		}
+		return nil
+	}
+	eventually(t, "a guarded write to be refused", refused)
+	run("Emergency switch")
+	eventually(t, "a guarded write to pass", write)
+	run("Switching back on")
+	eventually(t, "a guarded write to be refused again", refused)
+}

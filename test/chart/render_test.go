@@ -1,0 +1,208 @@
+package chart
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capz-guard/capz-guard/internal/config"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/guard"
+)
+
+// everything switches on each optional object that needs no CRD of Prometheus.
+const everything = `
+commonLabels: {team: platform}
+podLabels: {tier: "1", app.kubernetes.io/component: other}
+podAnnotations: {note: text}
+imagePullSecrets: [{name: pull}]
+tolerations: [{operator: Exists}]
+certificates: {clientCAConfigMap: client-ca}
+networkPolicy: {enabled: true, webhookFrom: [{ipBlock: {cidr: 192.0.2.0/24}}], metricsFrom: [{namespaceSelector: {}}]}
+webhooks: {annotations: {note: text}}
+`
+
+func TestLint(t *testing.T) {
+	_, err := output(helmCommand(t, "", "lint", "--strict", shippedChart))
+	must(t, err)
+}
+
+func TestEveryRenderIsTheSame(t *testing.T) {
+	values := everything + inModes(t, engine.Deny, engine.On)
+	first, err := template(t, shippedChart, values)
+	must(t, err)
+	for range 3 {
+		if again, err := template(t, shippedChart, values); again != first {
+			t.Fatalf("a second render differs (%v)", err)
+		}
+	}
+}
+
+func TestFaultyValuesAreRefusedByName(t *testing.T) {
+	for values, want := range map[string]string{
+		"replicas: 3": "replicas",
+		"monitoring: {serviceMonitor: {enable: on}}":                                "enable",
+		"resources: {limit: {memory: 1Gi}}":                                         "limit",
+		"webhooks: {timeoutSeconds: 31}":                                            "timeoutSeconds",
+		"config: {rule: {}}":                                                        "rule",
+		"config: {rules: {no-such: {mode: deny}}}":                                  `there is no rule "no-such"`,
+		"config: {namespaces: [{names: [a], rules: {no-such: {mode: deny}}}]}":      `there is no rule "no-such"`,
+		"config: {rules: {move-repair: {mode: deny}}}":                              `rule move-repair has no mode "deny"; it has on, off`,
+		"config: {customRules: [{id: a, match: [{group: '*', kind: A}]}]}":          "wildcards and subresources are not supported",
+		"config: {customRules: [{id: a, match: [{kind: A, resource: as/status}]}]}": "wildcards and subresources are not supported",
+		"config: {customRules: [{id: a, match: [{kind: A}], operations: ['*']}]}":   `has the operation "*"`,
+		"config: {customRules: [{id: a, match: [{kind: A}], fields: ['']}]}":        "is not a field path",
+		"config: {customRules: [{match: [{kind: A}]}]}":                             "needs an id",
+		"certificates: {existingSecret: a}":                                         "needs certificates.caBundle",
+		"certificates: {existingSecret: a, caBundle: bm90IFBFTQ==}":                 "caBundle",
+		"certificates: {existingSecret: a, issuerRef: {name: b}}":                   "set only one",
+		"certificates: {caBundle: '-----BEGIN CERTIFICATE-----'}":                   "cannot hold the chart's own CA",
+	} {
+		_, err := template(t, shippedChart, values)
+		if _, printed, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(printed, want) {
+			t.Errorf("%s: got %v, want %q", values, err, want)
+		}
+	}
+}
+
+func TestEntriesAreNarrow(t *testing.T) {
+	for _, entry := range entries(t, render(t, shippedChart, "")) {
+		closed := strings.Contains(entry.Name, "enforce")
+		if closed != (*entry.FailurePolicy == registrationv1.Fail) || *entry.SideEffects != registrationv1.SideEffectClassNoneOnDryRun {
+			t.Errorf("%s has failurePolicy %s and sideEffects %s", entry.Name, *entry.FailurePolicy, *entry.SideEffects)
+		}
+		for _, r := range entry.Rules {
+			resource := r.APIGroups[0] + "/" + r.Resources[0]
+			provider := strings.Contains(resource, "cluster.x-k8s.io/") || strings.Contains(resource, ".azure.com/")
+			if strings.Contains(resource, "*") || strings.HasSuffix(resource, "/status") ||
+				provider == strings.HasPrefix(entry.Name, "namespaces-and-crds.") {
+				t.Errorf("%s matches %s", entry.Name, resource)
+			}
+		}
+	}
+}
+
+func TestAuditModeFailsClosedOnlyOnOverrides(t *testing.T) {
+	clauses := 0
+	for _, entry := range entries(t, render(t, shippedChart, inModes(t, engine.Audit, engine.Off))) {
+		for _, condition := range entry.MatchConditions {
+			for line := range strings.Lines(condition.Expression) {
+				if *entry.FailurePolicy == registrationv1.Fail && strings.Contains(line, "request.operation") {
+					if clauses++; !strings.Contains(line, engine.OverrideAnnotation) {
+						t.Errorf("%s fails closed on %s: %s", entry.Name, condition.Name, line)
+					}
+				}
+			}
+		}
+	}
+	if clauses == 0 {
+		t.Error("overrides are not guarded")
+	}
+}
+
+func TestSwitches(t *testing.T) {
+	const enforcer = "admissions.enforcer/disabled"
+	on, off := render(t, shippedChart, ""), render(t, shippedChart, "webhooks: {disableAdmissionsEnforcer: false}")
+	for _, kind := range []string{validating, mutating} {
+		if on.ofKind(kind)[0].GetAnnotations()[enforcer] != "true" || off.ofKind(kind)[0].GetAnnotations()[enforcer] != "" {
+			t.Errorf("%s: %s does not follow its value", kind, enforcer)
+		}
+	}
+	if m := render(t, shippedChart, "webhooks: {enabled: false}"); len(m.ofKind(validating))+len(m.ofKind(mutating)) > 0 {
+		t.Error("webhooks.enabled=false left a webhook configuration")
+	}
+	if len(on.ofKind("ServiceMonitor"))+len(on.ofKind("NetworkPolicy")) > 0 {
+		t.Error("an optional object is rendered by default")
+	}
+}
+
+func TestRolloutKeepsAReplicaServing(t *testing.T) {
+	spec := find[appsv1.Deployment](t, render(t, shippedChart, "server: {shutdownDelaySeconds: 40}"), "Deployment", release).Spec
+	pod, container := spec.Template.Spec, spec.Template.Spec.Containers[0]
+	for claim, holds := range map[string]bool{
+		"two replicas":                      *spec.Replicas == 2,
+		"none unavailable in a rollout":     spec.Strategy.RollingUpdate.MaxUnavailable.IntValue() == 0,
+		"the delay is passed on":            slices.Contains(container.Args, "--shutdown-delay=40s"),
+		"grace outlasts delay and drain":    *pod.TerminationGracePeriodSeconds > 40+10,
+		"spread over nodes and zones":       len(pod.TopologySpreadConstraints) == 2 && pod.TopologySpreadConstraints[1].LabelSelector != nil,
+		"a memory limit, and no CPU limit":  container.Resources.Limits.Memory().Value() >= 128<<20 && container.Resources.Limits.Cpu().IsZero(),
+		"a read-only root":                  *container.SecurityContext.ReadOnlyRootFilesystem,
+		"mounts that the kubelet refreshes": !slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.SubPath != "" }),
+	} {
+		if !holds {
+			t.Errorf("want %s", claim)
+		}
+	}
+}
+
+func TestSelectorsFindTheServerAndNotTheSelfTest(t *testing.T) {
+	m := render(t, shippedChart, everything+"monitoring: {serviceMonitor: {enabled: true, labels: {release: prometheus}}}")
+	deployment := find[appsv1.Deployment](t, m, "Deployment", release)
+	metrics := find[corev1.Service](t, m, "Service", release+"-metrics")
+	for name, selector := range map[string]labels.Set{
+		"Deployment":          deployment.Spec.Selector.MatchLabels,
+		"Service":             find[corev1.Service](t, m, "Service", release).Spec.Selector,
+		"metrics Service":     metrics.Spec.Selector,
+		"PodDisruptionBudget": find[policyv1.PodDisruptionBudget](t, m, "PodDisruptionBudget", release).Spec.Selector.MatchLabels,
+		"NetworkPolicy":       find[networkingv1.NetworkPolicy](t, m, "NetworkPolicy", release).Spec.PodSelector.MatchLabels,
+	} {
+		matches := func(set map[string]string) bool { return selector.AsSelector().Matches(labels.Set(set)) }
+		if !matches(deployment.Spec.Template.Labels) || matches(m.ofKind("Pod")[0].GetLabels()) {
+			t.Errorf("the %s selects %v", name, selector)
+		}
+	}
+
+	monitor := m.ofKind("ServiceMonitor")[0]
+	selector, _, err := unstructured.NestedStringMap(monitor.Object, "spec", "selector", "matchLabels")
+	must(t, err)
+	for _, service := range m.ofKind("Service") {
+		if labels.SelectorFromSet(selector).Matches(labels.Set(service.GetLabels())) != (service.GetName() == metrics.Name) {
+			t.Errorf("the ServiceMonitor's selector %v is wrong about the Service %s", selector, service.GetName())
+		}
+	}
+	if monitor.GetLabels()["release"] != "prometheus" {
+		t.Errorf("the ServiceMonitor has the labels %v", monitor.GetLabels())
+	}
+}
+
+func TestTheServerAcceptsTheConfiguration(t *testing.T) {
+	for values, want := range map[string]engine.Mode{
+		"": engine.On,
+		"config: {rules: {move-repair: {mode: off}}}": engine.Off,
+		fenced(t, "install.md", "Configuration"):      engine.On,
+	} {
+		file := find[corev1.ConfigMap](t, render(t, shippedChart, values), "ConfigMap", release).Data["config.yaml"]
+		e, err := config.Parse("config.yaml", []byte(file), guard.Rules)
+		must(t, err)
+		if got := e.Rule("move-repair").Mode; got != want {
+			t.Errorf("%q: move-repair is %s, want %s", values, got, want)
+		}
+	}
+}
+
+func TestTheManualsValuesRender(t *testing.T) {
+	if got := entries(t, render(t, shippedChart, fenced(t, "install.md", "On AKS")))[0].NamespaceSelector; len(got.MatchExpressions) != 2 {
+		t.Errorf("the enforcer's exclusions became %v", got)
+	}
+	for heading, path := range map[string][]string{"Flux": {"spec", "values"}, "Argo CD": {"spec", "source", "helm", "valuesObject"}} {
+		example := parse(t, fenced(t, "install.md", heading))
+		values, _, err := unstructured.NestedMap(example[len(example)-1].Object, path...)
+		must(t, err)
+		text, err := yaml.Marshal(values)
+		must(t, err)
+		image := find[appsv1.Deployment](t, render(t, shippedChart, string(text)), "Deployment", release).Spec.Template.Spec.Containers[0].Image
+		if !strings.HasPrefix(image, "REGISTRY/capz-guard:") {
+			t.Errorf("%s: the image is %s", heading, image)
+		}
+	}
+}

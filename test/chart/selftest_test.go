@@ -1,0 +1,109 @@
+package chart
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capz-guard/capz-guard/certs/issue"
+	"github.com/capz-guard/capz-guard/internal/selftest"
+)
+
+// serve runs the real server under the release's ServiceAccount, and returns its URL.
+func (c cluster) serve(t *testing.T, secret *issue.Secret) string {
+	t.Helper()
+	dir := t.TempDir()
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./cmd/webhook")
+	build.Dir = filepath.Join("..", "..")
+	_, err := output(build)
+	must(t, err)
+	must(t, secret.Write(dir))
+	kubeconfig, err := c.ServiceAccountKubeconfig(t.Context(), namespace, release)
+	must(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, listener.Close())
+	_, err = c.Sandbox.Start("capz-guard", filepath.Join(dir, "webhook"), "serve", "--kubeconfig="+kubeconfig, "--cert-dir="+dir,
+		"--webhook-bind-address="+listener.Addr().String(), "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	must(t, err)
+	return "https://" + listener.Addr().String()
+}
+
+// TestHelmTest stands in for the kubelet: it runs the check of the pod that
+// `helm test` creates, with that pod's arguments and permissions.
+func TestHelmTest(t *testing.T) {
+	t.Parallel()
+	secret, err := issue.Serving("127.0.0.1")
+	must(t, err)
+	stranger, err := issue.Serving("127.0.0.1")
+	must(t, err)
+	c := startCluster(t)
+	must(t, c.helm(t, "install", release, shippedChart, valuesFile(t, ownSecret(secret.CA))))
+	url, before := c.serve(t, secret), c.inventory(t)
+
+	finished := make(chan error, 1)
+	helmTest := helmCommand(t, c.Kubeconfig, "test", release, "--namespace", namespace)
+	go func() {
+		_, err := output(helmTest)
+		finished <- err
+	}()
+	var pod corev1.Pod
+	eventually(t, "the test's pod", func() error {
+		return c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: release + "-self-test"}, &pod)
+	})
+	kubeconfig, err := c.ServiceAccountKubeconfig(t.Context(), namespace, pod.Spec.ServiceAccountName)
+	must(t, err)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	must(t, err)
+	var options selftest.Options
+	flags := pflag.NewFlagSet("self-test", pflag.ContinueOnError)
+	flags.StringVar(&options.Namespace, "namespace", "", "")
+	flags.StringVar(&options.Configuration, "webhook-configuration", "", "")
+	flags.Duration("timeout", 0, "")
+	must(t, flags.Parse(pod.Spec.Containers[0].Args))
+
+	expect := func(ca []byte, pass bool, want string) {
+		t.Helper()
+		var registered registrationv1.ValidatingWebhookConfiguration
+		must(t, c.Client.Get(t.Context(), client.ObjectKey{Name: release}, &registered))
+		for i := range registered.Webhooks {
+			registered.Webhooks[i].ClientConfig = registrationv1.WebhookClientConfig{URL: new(url + "/validate"), CABundle: ca}
+		}
+		must(t, c.Client.Update(t.Context(), &registered))
+		eventually(t, want, func() error {
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+			defer cancel()
+			if shown, err := selftest.Run(ctx, config, options); (err == nil) != pass || !strings.Contains(fmt.Sprint(shown, err), want) {
+				return fmt.Errorf("got %q", fmt.Sprint(shown, err))
+			}
+			return nil
+		})
+	}
+	expect(secret.CA, true, "Cluster API is not installed")
+	expect(stranger.CA, false, "unknown authority")
+	expect(nil, false, "has no caBundle")
+	must(t, c.InstallCRDs(t.Context()))
+	expect(secret.CA, true, "The API server reached the webhook")
+	expect(stranger.CA, false, "a dry run was not answered by the webhook")
+	must(t, c.Client.Patch(t.Context(), render(t, shippedChart, "").ofKind(validating)[0], client.RawPatch(types.JSONPatchType,
+		[]byte(`[{"op":"replace","path":"/webhooks/0/rules","value":[]}]`))))
+	expect(secret.CA, false, "did not ask the webhook")
+
+	must(t, c.Client.Status().Patch(t.Context(), &pod, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`))))
+	must(t, <-finished)
+	if left := c.inventory(t).Difference(before); left.Len() > 0 {
+		t.Errorf("the test left %v", left.UnsortedList())
+	}
+}
