@@ -7,14 +7,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capz-guard/capz-guard/internal/celrule"
 	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
@@ -32,11 +33,12 @@ type Rules func() []rule.Rule
 
 // File is the configuration file.
 type File struct {
-	APIVersion string      `json:"apiVersion" doc:"Always capz-guard/v1."`
-	Kind       string      `json:"kind" doc:"Always Config."`
-	Rules      RuleSection `json:"rules" doc:"The mode and settings of each rule, by ID."`
-	Namespaces []Namespace `json:"namespaces" doc:"Other modes for some namespaces. For each rule, the first entry that matches and names it wins."`
-	Overrides  Overrides   `json:"overrides" doc:"Limits on the override annotation."`
+	APIVersion  string         `json:"apiVersion" enum:"capz-guard/v1" doc:"The version of this format."`
+	Kind        string         `json:"kind" enum:"Config" doc:"Always Config."`
+	Rules       RuleSection    `json:"rules" doc:"The mode and settings of each rule, by ID."`
+	Namespaces  []Namespace    `json:"namespaces" doc:"Other modes for some namespaces. For each rule, the first entry that matches and names it wins."`
+	CustomRules []celrule.Spec `json:"customRules" doc:"Validators written in CEL."`
+	Overrides   Overrides      `json:"overrides" doc:"Limits on the override annotation."`
 }
 
 // Namespace sets modes in some namespaces.
@@ -112,11 +114,14 @@ func parse(data []byte, rules []rule.Rule) (*engine.Engine, error) {
 		return nil, err
 	}
 	if file.APIVersion != APIVersion || file.Kind != Kind {
-		at := member(root, "apiVersion")
-		if file.APIVersion == APIVersion {
-			at = member(root, "kind")
+		return nil, errorAt(root, "the configuration must have apiVersion: %s and kind: %s", APIVersion, Kind)
+	}
+	for i, spec := range file.CustomRules {
+		custom, err := customRule(resolve(member(root, "customRules").Content[i]), spec, rules)
+		if err != nil {
+			return nil, err
 		}
-		return nil, errorAt(at, "the configuration must have apiVersion: %s and kind: %s", APIVersion, Kind)
+		rules = append(rules, custom)
 	}
 
 	var policy engine.Policy
@@ -158,6 +163,21 @@ func onlyDocument(data []byte) (*yaml.Node, error) {
 	}
 }
 
+func customRule(node *yaml.Node, spec celrule.Spec, others []rule.Rule) (rule.Rule, error) {
+	custom, err := celrule.New(spec)
+	if fault := new(celrule.Error); errors.As(err, &fault) {
+		return nil, errorAt(member(node, fault.Key), "custom rule %s: %v", object.Quote(spec.ID), fault)
+	}
+	if slices.ContainsFunc(others, func(r rule.Rule) bool { return r.Describe().ID == spec.ID }) {
+		return nil, errorAt(member(node, "id"), "there is already a rule %s", object.Quote(spec.ID))
+	}
+	// An engine of its own checks the declaration while its line is known.
+	if _, err := engine.New([]rule.Rule{custom}, engine.Policy{}); err != nil {
+		return nil, errorAt(node, "%v", err)
+	}
+	return custom, nil
+}
+
 func namespacePolicy(node *yaml.Node, namespace Namespace, rules []rule.Rule) (policy engine.NamespacePolicy, err error) {
 	policy.Names = namespace.Names
 	if namespace.Selector != nil {
@@ -169,80 +189,4 @@ func namespacePolicy(node *yaml.Node, namespace Namespace, rules []rule.Rule) (p
 	}
 	policy.Modes, err = configureRules(member(node, "rules"), rules, false)
 	return policy, err
-}
-
-// configureRules reads the modes in a RuleSection and, if asked, fills in the rules' settings.
-func configureRules(section *yaml.Node, rules []rule.Rule, withSettings bool) (map[string]engine.Mode, error) {
-	modes := map[string]engine.Mode{}
-	ids := make([]string, len(rules))
-	for i, r := range rules {
-		ids[i] = r.Describe().ID
-	}
-	entries, err := pairs(section)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		i := slices.Index(ids, entry.key.Value)
-		if i < 0 {
-			return nil, unknown(entry.key, "rule", ids)
-		}
-		members, err := pairs(entry.value)
-		if err != nil {
-			return nil, err
-		}
-		settings := &yaml.Node{Kind: yaml.MappingNode, Line: entry.key.Line}
-		valid := []string{"mode"}
-		if withSettings {
-			valid = append(valid, fieldNames(reflect.TypeOf(rules[i]))...)
-		}
-		for _, m := range members {
-			switch {
-			case !slices.Contains(valid, m.key.Value):
-				return nil, unknown(m.key, "key", valid)
-			case m.key.Value != "mode":
-				settings.Content = append(settings.Content, m.key, m.value)
-			case !isNull(m.value):
-				if modes[ids[i]], err = readMode(m.value, rules[i]); err != nil {
-					return nil, err
-				}
-			}
-		}
-		if len(settings.Content) > 0 {
-			if err := configure(settings, rules[i]); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return modes, nil
-}
-
-// configure fills in a rule's settings, and prepares it here so that an error has a line.
-func configure(settings *yaml.Node, r rule.Rule) error {
-	if err := decode(settings, r); err != nil {
-		return err
-	}
-	if preparer, ok := r.(rule.Preparer); ok {
-		if err := preparer.Prepare(); err != nil {
-			return errorAt(settings, "rule %s: %v", r.Describe().ID, err)
-		}
-	}
-	return nil
-}
-
-func readMode(node *yaml.Node, r rule.Rule) (engine.Mode, error) {
-	valid := (&engine.Entry{Rule: r}).Modes()
-	mode := engine.Mode(node.Value)
-	// Helm reads an unquoted on or off as a boolean, and writes it out as one.
-	if node.ShortTag() == "!!bool" {
-		mode = map[string]engine.Mode{"true": engine.On, "false": engine.Off}[node.Value]
-	}
-	if slices.Contains(valid, mode) {
-		return mode, nil
-	}
-	names := make([]string, len(valid))
-	for i, mode := range valid {
-		names[i] = string(mode)
-	}
-	return "", unknown(node, "mode", names)
 }

@@ -51,10 +51,7 @@ func decode[T any](node *yaml.Node, into T) error {
 }
 
 func check(node *yaml.Node, t reflect.Type) error {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if node = resolve(node); isNull(node) || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+	if node, t = resolve(node), indirect(t); isNull(node) || decodesItself(t) {
 		return nil
 	}
 	switch t.Kind() {
@@ -89,19 +86,41 @@ func checkMembers(node *yaml.Node, t reflect.Type) error {
 		return err
 	}
 	for _, m := range members {
-		var memberType reflect.Type
 		if t.Kind() == reflect.Map {
-			memberType = t.Elem()
+			err = check(m.value, t.Elem())
 		} else if i := slices.Index(fieldNames(t), m.key.Value); i >= 0 {
-			memberType = Settings(t)[i].Type
+			err = checkSetting(m.value, Settings(t)[i])
 		} else {
-			return unknown(m.key, "key", fieldNames(t))
+			err = unknown(m.key, "key", fieldNames(t))
 		}
-		if err := check(m.value, memberType); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func checkSetting(node *yaml.Node, setting Setting) error {
+	if err := check(node, setting.Type); err != nil || setting.enum() == nil {
+		return err
+	}
+	for _, value := range append([]*yaml.Node{node}, node.Content...) {
+		if value = resolve(value); value.Kind == yaml.ScalarNode && !isNull(value) && !slices.Contains(setting.enum(), value.Value) {
+			return unknown(value, "value of "+setting.Key, setting.enum())
+		}
+	}
+	return nil
+}
+
+func indirect(t reflect.Type) reflect.Type {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t
+}
+
+func decodesItself(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
 func checkTag(node *yaml.Node, want string, tags ...string) error {
@@ -126,12 +145,17 @@ type Setting struct {
 	Key string
 }
 
+// enum returns the values that the setting, or each of its items, is limited to, if it is.
+func (s Setting) enum() []string {
+	if values := s.Tag.Get("enum"); values != "" {
+		return strings.Split(values, ",")
+	}
+	return nil
+}
+
 // Settings lists the fields of a struct, or of a pointer to one, that have JSON names.
 func Settings(t reflect.Type) []Setting {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Kind() != reflect.Struct {
+	if t = indirect(t); t.Kind() != reflect.Struct {
 		return nil
 	}
 	var settings []Setting

@@ -3,7 +3,8 @@
 // A rule is a function of a Request. It knows nothing of HTTP, modes or metrics,
 // and the engine decides what its findings mean in each phase. A rule is a
 // pointer to a struct; the fields that have JSON names are its settings, filled
-// in from rules.<id> in the configuration and described by their doc tags.
+// in from rules.<id> in the configuration and described by their doc tags
+// (an enum tag lists the values allowed, with commas).
 // Requests are judged concurrently.
 package rule
 

@@ -1,0 +1,6 @@
+// Package capzguard holds no code. It is where "go generate" finds the generators
+// of the chart's registration and of the rule reference.
+package capzguard
+
+//go:generate go run ./internal/cmd/chartgen
+//go:generate go run ./internal/cmd/docgen

@@ -1,0 +1,87 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// configureRules reads the modes in a RuleSection and, if asked, fills in the rules' settings.
+func configureRules(section *yaml.Node, rules []rule.Rule, withSettings bool) (map[string]engine.Mode, error) {
+	modes := map[string]engine.Mode{}
+	ids := make([]string, len(rules))
+	for i, r := range rules {
+		ids[i] = r.Describe().ID
+	}
+	entries, err := pairs(section)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		i := slices.Index(ids, entry.key.Value)
+		if i < 0 {
+			return nil, unknown(entry.key, "rule", ids)
+		}
+		members, err := pairs(entry.value)
+		if err != nil {
+			return nil, err
+		}
+		settings := &yaml.Node{Kind: yaml.MappingNode, Line: entry.key.Line}
+		valid := []string{"mode"}
+		if withSettings {
+			valid = append(valid, fieldNames(reflect.TypeOf(rules[i]))...)
+		}
+		for _, m := range members {
+			switch {
+			case !slices.Contains(valid, m.key.Value):
+				return nil, unknown(m.key, "key", valid)
+			case m.key.Value != "mode":
+				settings.Content = append(settings.Content, m.key, m.value)
+			case !isNull(m.value):
+				if modes[ids[i]], err = readMode(m.value, rules[i]); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if len(settings.Content) > 0 {
+			if err := configure(settings, rules[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return modes, nil
+}
+
+// configure fills in a rule's settings, and prepares it here so that an error has a line.
+func configure(settings *yaml.Node, r rule.Rule) error {
+	if err := decode(settings, r); err != nil {
+		return err
+	}
+	if preparer, ok := r.(rule.Preparer); ok {
+		if err := preparer.Prepare(); err != nil {
+			return errorAt(settings, "rule %s: %v", r.Describe().ID, err)
+		}
+	}
+	return nil
+}
+
+func readMode(node *yaml.Node, r rule.Rule) (engine.Mode, error) {
+	valid := (&engine.Entry{Rule: r}).Modes()
+	mode := engine.Mode(node.Value)
+	// Helm reads an unquoted on or off as a boolean, and writes it out as one.
+	if node.ShortTag() == "!!bool" {
+		mode = map[string]engine.Mode{"true": engine.On, "false": engine.Off}[node.Value]
+	}
+	if slices.Contains(valid, mode) {
+		return mode, nil
+	}
+	names := make([]string, len(valid))
+	for i, mode := range valid {
+		names[i] = string(mode)
+	}
+	return "", unknown(node, "mode", names)
+}
