@@ -1,0 +1,205 @@
+// Package stack installs the chart on a control plane that has no nodes, by
+// standing in for the kubelet, cert-manager and the Service. The arguments,
+// configuration, permissions and webhook entries are those that Helm renders.
+package stack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/capz-guard/capz-guard/certs/issue"
+	"github.com/capz-guard/capz-guard/test/internal/controlplane"
+)
+
+// Patience bounds each wait. It is sized for a busy machine with two cores.
+const Patience = 90 * time.Second
+
+// Options adjust a stack. The zero value is the chart's defaults with one replica.
+type Options struct {
+	// Values are Helm values, in YAML.
+	Values string
+	// Release and Namespace default to capz-guard and capz-guard-system. Stacks
+	// that share a control plane need different releases.
+	Release, Namespace string
+	// Replicas is how many to start; 0 means one.
+	Replicas int
+	// Flags follow the rendered arguments of every replica, and so override them.
+	Flags []string
+	// Main is the folder of the main package, from the checkout's root. The default is cmd/webhook.
+	Main string
+	// Balance is how the Service spreads its load.
+	Balance Balance
+}
+
+// Stack is an installed chart. Its methods may be called concurrently.
+type Stack struct {
+	// Namespace is the release's, which holds the Leases.
+	Namespace string
+	// Kubeconfig is the path of a file with the ServiceAccount's token.
+	Kubeconfig string
+	// Service is what the API server calls.
+	Service *Service
+
+	cp     *controlplane.ControlPlane
+	opts   Options
+	binary string
+	dir    string
+
+	mu       sync.Mutex
+	chart    *chart
+	serving  *issue.Secret
+	caBundle []byte
+	replicas []*Replica
+}
+
+// Start returns once every replica is ready and the API server has loaded the
+// webhook entries. ctx bounds the start only.
+func Start(ctx context.Context, cp *controlplane.ControlPlane, opts Options) (*Stack, error) {
+	opts.Release = cmp.Or(opts.Release, "capz-guard")
+	opts.Namespace = cmp.Or(opts.Namespace, "capz-guard-system")
+	s := &Stack{Namespace: opts.Namespace, cp: cp, opts: opts}
+	if err := s.start(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("installing the chart: %w", err), s.Stop())
+	}
+	return s, nil
+}
+
+// ForTest starts a stack that stops when the test ends. A failed test shows the replicas' last output.
+func ForTest(tb testing.TB, cp *controlplane.ControlPlane, opts Options) *Stack {
+	tb.Helper()
+	s, err := Start(tb.Context(), cp, opts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if tb.Failed() {
+			for _, replica := range s.Replicas() {
+				tb.Log(cp.Sandbox.Tail(replica.name))
+			}
+		}
+		if err := s.Stop(); err != nil {
+			tb.Error(err)
+		}
+	})
+	return s
+}
+
+func (s *Stack) start(ctx context.Context) (err error) {
+	if s.binary, err = Build(ctx, s.opts.Main); err != nil {
+		return err
+	}
+	if s.dir, err = os.MkdirTemp(s.cp.Sandbox.Dir, s.opts.Release+"-"); err != nil {
+		return err
+	}
+	if s.chart, err = render(ctx, s.opts, s.opts.Values); err != nil {
+		return err
+	}
+	if err := s.chart.applyAccess(ctx, s.cp.Client, s.Namespace); err != nil {
+		return err
+	}
+	if s.Kubeconfig, err = s.cp.ServiceAccountKubeconfig(ctx, s.Namespace, s.chart.pod().ServiceAccountName); err != nil {
+		return err
+	}
+	if s.serving, err = s.Issue(false); err != nil {
+		return err
+	}
+	s.caBundle = s.serving.CA
+	if s.Service, err = newService(ctx, s); err != nil {
+		return err
+	}
+	for range max(s.opts.Replicas, 1) {
+		replica, err := s.NewReplica()
+		if err != nil {
+			return err
+		}
+		if err := replica.Launch(); err != nil {
+			return err
+		}
+	}
+	for _, replica := range s.Replicas() {
+		if err := replica.AwaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	return s.register(ctx)
+}
+
+// Stop removes the webhook entries, and kills the replicas and the Service. It may be called again.
+func (s *Stack) Stop() error {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	var err error
+	// There is nothing to remove from a control plane that has been stopped.
+	if _, stopped := os.Stat(s.cp.Sandbox.Dir); stopped == nil && s.Service != nil {
+		err = s.unregister(ctx)
+	}
+	if s.Service != nil {
+		s.Service.close()
+	}
+	for _, replica := range s.Replicas() {
+		replica.Kill()
+		replica.ports.release()
+	}
+	return err
+}
+
+// Replicas returns every replica, running or not, in the order that they were made.
+func (s *Stack) Replicas() []*Replica {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.replicas)
+}
+
+// Upgrade renders the chart with other values, and applies its permissions,
+// configuration and webhook entries. It does not restart the replicas, and
+// returns when the running ones have accepted the configuration.
+func (s *Stack) Upgrade(ctx context.Context, values string) error {
+	next, err := render(ctx, s.opts, values)
+	if err != nil {
+		return err
+	}
+	if err := next.applyAccess(ctx, s.cp.Client, s.Namespace); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	next.authority, s.chart = s.chart.authority, next
+	s.mu.Unlock()
+	for _, replica := range s.Replicas() {
+		if err := replica.reconfigure(ctx, next.config()); err != nil {
+			return err
+		}
+	}
+	return s.register(ctx)
+}
+
+func (s *Stack) rendered() *chart {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.chart
+}
+
+// Await calls check until it passes, for at most Patience. Its error holds the last failure.
+func Await(ctx context.Context, what string, check func(context.Context) error) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, Patience, true, func(ctx context.Context) (bool, error) {
+		if failure := check(ctx); failure == nil {
+			return true, nil
+		} else if last == nil || ctx.Err() == nil {
+			last = failure
+		}
+		return false, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for %s: %w", what, errors.Join(err, last))
+	}
+	return nil
+}
