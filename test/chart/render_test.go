@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
@@ -107,6 +108,17 @@ func TestAuditModeFailsClosedOnlyOnOverrides(t *testing.T) {
 	}
 	if clauses == 0 {
 		t.Error("overrides are not guarded")
+	}
+}
+
+// A client-side apply, which is Argo CD's default, copies each object into an annotation.
+func TestObjectsFitAnAnnotationWithRoomToSpare(t *testing.T) {
+	for _, object := range render(t, shippedChart, inModes(t, engine.Deny, engine.On)) {
+		text, err := object.MarshalJSON()
+		must(t, err)
+		if len(text) > validation.TotalAnnotationSizeLimitB/2 {
+			t.Errorf("%s %s has %d bytes", object.GetKind(), object.GetName(), len(text))
+		}
 	}
 }
 

@@ -166,7 +166,6 @@ func TestRouting(t *testing.T) {
 			{name: "field appears", kind: pool, object: "{}", do: "{spec: {template: {spec: {version: v1}}}}", want: enforce},
 			{name: "field goes", kind: pool, object: one, do: "{spec: null}", want: enforce},
 			{name: "null on the path", kind: pool, object: "{spec: {template: null}}", do: "{spec: {other: 1}}", want: advise},
-			{name: "list on the path", kind: pool, object: "{spec: {template: [a]}}", do: "{spec: {template: text}}", want: advise},
 			{name: "large object", kind: pool, object: largeSpec("a"), do: largeSpec("b"), want: advise},
 			{name: "large object, label", kind: pool, object: largeSpec("a"), do: "{metadata: {labels: {a: b}}}"},
 			{name: "no change", kind: pool, object: one, do: one},
@@ -224,7 +223,10 @@ func TestRouting(t *testing.T) {
 		}},
 		{"custom rules and extra rows", `config:
   rules:
-    strict: {extraRows: [{group: example.com, kind: Goose, resource: geese, path: "spec.list[].name"}]}
+    strict:
+      extraRows:
+      - {group: example.com, kind: Goose, path: spec.a.b}
+      - {group: example.com, kind: Goose, resource: geese, path: "spec.list[0].name"}
     repair: {extraRows: [{group: example.com, kind: Goose, resource: geese, path: spec.x}]}
     unused: {mode: off}
   customRules:
@@ -246,6 +248,8 @@ func TestRouting(t *testing.T) {
 			{name: "core kind", kind: settings, object: "{}", do: "create", want: "core.enforce.validate"},
 			{name: "core kind of the release", kind: settings, namespace: namespace, object: "{}", do: "create"},
 			{name: "frozen row", kind: goose, object: "{spec: {list: [{name: a}]}}", do: "{spec: {list: [{name: b}]}}", want: enforce},
+			{name: "list where a map was expected", kind: goose, object: "{spec: {a: [b]}}", do: "{spec: {a: text}}"},
+			{name: "row that leaves out the plural", kind: goose, object: "{}", do: "{spec: {a: {b: c}}}", want: enforce},
 			{name: "beside a frozen row", kind: goose, object: one, do: two},
 			{name: "override on a row's kind", kind: goose, object: one, do: override, want: enforce},
 			{name: "repaired row", kind: goose, object: one, do: "create", want: "advise.mutate"},

@@ -53,16 +53,7 @@ func TestHelmTest(t *testing.T) {
 	must(t, c.helm(t, "install", release, shippedChart, valuesFile(t, ownSecret(secret.CA))))
 	url, before := c.serve(t, secret), c.inventory(t)
 
-	finished := make(chan error, 1)
-	helmTest := helmCommand(t, c.Kubeconfig, "test", release, "--namespace", namespace)
-	go func() {
-		_, err := output(helmTest)
-		finished <- err
-	}()
-	var pod corev1.Pod
-	eventually(t, "the test's pod", func() error {
-		return c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: release + "-self-test"}, &pod)
-	})
+	pod, finish := c.startHelmTest(t)
 	kubeconfig, err := c.ServiceAccountKubeconfig(t.Context(), namespace, pod.Spec.ServiceAccountName)
 	must(t, err)
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
@@ -101,9 +92,34 @@ func TestHelmTest(t *testing.T) {
 		[]byte(`[{"op":"replace","path":"/webhooks/0/rules","value":[]}]`))))
 	expect(secret.CA, false, "did not ask the webhook")
 
-	must(t, c.Client.Status().Patch(t.Context(), &pod, client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`))))
-	must(t, <-finished)
+	must(t, finish(corev1.PodSucceeded))
 	if left := c.inventory(t).Difference(before); left.Len() > 0 {
-		t.Errorf("the test left %v", left.UnsortedList())
+		t.Errorf("a test that passed left %v", left.UnsortedList())
+	}
+	if _, finish = c.startHelmTest(t); finish(corev1.PodFailed) == nil {
+		t.Error("helm test passed although its pod failed")
+	}
+	if left := c.inventory(t).Difference(before); left.Len() != 1 || !left.Has("Pod/"+pod.Name) {
+		t.Errorf("a test that failed left %v, want only its pod", left.UnsortedList())
+	}
+}
+
+// startHelmTest returns the pod of a running `helm test`, and a function that ends the pod and waits for Helm.
+func (c cluster) startHelmTest(t *testing.T) (*corev1.Pod, func(corev1.PodPhase) error) {
+	t.Helper()
+	finished := make(chan error, 1)
+	cmd := helmCommand(t, c.Kubeconfig, "test", release, "--namespace", namespace)
+	go func() {
+		_, err := output(cmd)
+		finished <- err
+	}()
+	pod := &corev1.Pod{}
+	eventually(t, "the test's pod", func() error {
+		return c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: release + "-self-test"}, pod)
+	})
+	return pod, func(phase corev1.PodPhase) error {
+		pod.Status.Phase = phase
+		must(t, c.Client.Status().Update(t.Context(), pod))
+		return <-finished
 	}
 }

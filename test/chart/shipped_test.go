@@ -77,6 +77,7 @@ func TestShippedRules(t *testing.T) {
 			for _, req := range []request{
 				{object: held, do: "status {status: {replicas: 3}}"},
 				{object: held, do: "{metadata: {finalizers: null}}"},
+				{object: "{metadata: {finalizers: [example.com/a], labels: {capz-guard/machine-pool: a, capz-guard/protect: 'true'}}}", do: "{metadata: {finalizers: null}}"},
 				{object: held, do: "{metadata: {annotations: {note: a}}}"},
 				{object: one, terminating: true, do: "{metadata: {finalizers: null}}"},
 				{object: one, terminating: true, do: "delete"},

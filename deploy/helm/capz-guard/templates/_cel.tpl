@@ -1,6 +1,6 @@
 {{/*
 Pieces of CEL for matchConditions. An error in one refuses the request, so none
-may assume that a field exists or has the expected type.
+may assume that a field exists.
 */}}
 
 {{/*
@@ -17,23 +17,29 @@ into a list: comparing the whole list lets more requests through, never fewer.
 {{- toJson $steps -}}
 {{- end -}}
 
-{{/* Takes a list of field paths. True if an UPDATE changes any of them. */}}
-{{- define "capz-guard.cel.changed" -}}
+{{/*
+Takes {paths, typed}. Returns a JSON list of CEL suffixes that give each field as an
+optional. Unless a schema is known to make every step a map, each step checks.
+*/}}
+{{- define "capz-guard.cel.lookups" -}}
 {{- $lookups := list -}}
-{{- range . -}}
+{{- range .paths -}}
   {{- $steps := include "capz-guard.steps" . | fromJsonArray -}}
   {{- $lookup := printf "[?%s]" (first $steps | toJson) -}}
-  {{- /* The API server vouches for the types of these, and of nothing else. */ -}}
-  {{- $typed := regexMatch `^metadata(\.[a-zA-Z]+|\.(labels|annotations)\[[^\]]*\])$` . -}}
   {{- range rest $steps -}}
-    {{- $lookup = printf ($typed | ternary "%s[?%s]" "%s.optFlatMap(v, type(v) == map ? v[?%s] : optional.none())") $lookup (toJson .) -}}
+    {{- $lookup = printf ($.typed | ternary "%s[?%s]" "%s.optFlatMap(v, type(v) == map ? v[?%s] : optional.none())") $lookup (toJson .) -}}
   {{- end -}}
   {{- $lookups = append $lookups $lookup -}}
 {{- end -}}
+{{- toJson $lookups -}}
+{{- end -}}
+
+{{/* Takes a list of lookups. True if an UPDATE changes any of those fields. */}}
+{{- define "capz-guard.cel.changed" -}}
 {{- /* In sorted order, a field comes just before those inside it, which add nothing. */ -}}
 {{- $tests := list -}}
 {{- $outer := "none yet" -}}
-{{- range sortAlpha $lookups -}}
+{{- range sortAlpha . -}}
   {{- if not (hasPrefix $outer .) -}}
     {{- $outer = . -}}
     {{- $tests = append $tests (printf "object%s != oldObject%s" . .) -}}
@@ -44,8 +50,9 @@ into a list: comparing the whole list lets more requests through, never fewer.
 
 {{/* True if an UPDATE removes finalizers and does nothing else, which the engine always admits. */}}
 {{- define "capz-guard.cel.onlyDropsFinalizers" -}}
-({{ include "capz-guard.cel.changed" (list "metadata.finalizers") }} && object.metadata.?finalizers.orValue([]).all(f, f in oldObject.metadata.?finalizers.orValue([]))
-{{- "" }} && !{{ include "capz-guard.cel.changed" (list "spec" "data" "metadata.labels" "metadata.annotations" "metadata.ownerReferences") }})
+{{- $rest := include "capz-guard.cel.lookups" (dict "typed" true "paths" (list "spec" "data" "metadata.labels" "metadata.annotations" "metadata.ownerReferences")) | fromJsonArray -}}
+(object.metadata.?finalizers != oldObject.metadata.?finalizers && object.metadata.?finalizers.orValue([]).all(f, f in oldObject.metadata.?finalizers.orValue([]))
+{{- "" }} && !{{ include "capz-guard.cel.changed" $rest }})
 {{- end -}}
 
 {{/*

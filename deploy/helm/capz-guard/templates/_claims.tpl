@@ -27,7 +27,7 @@ the kinds of Kubernetes and cert-manager, which the webhook's own start depends 
   {{- $guards := list -}}
   {{- if eq $operation "scale" -}}
     {{- /* A Scale has neither labels nor a deletion timestamp. */ -}}
-    {{- $claim = merge (dict "operation" "UPDATE" "resource" (printf "%s/scale" $target.resource) "fields" (list "spec")) $claim -}}
+    {{- $claim = merge (dict "operation" "UPDATE" "resource" (printf "%s/scale" $target.resource) "lookups" (list `[?"spec"]`)) $claim -}}
   {{- else -}}
     {{- if not (has $operation (list "CREATE" "UPDATE" "DELETE")) -}}
       {{- fail (printf "config: rule %s has the operation %q; choose from CREATE, UPDATE, DELETE" $rule.id (toString $operation)) -}}
@@ -38,8 +38,10 @@ the kinds of Kubernetes and cert-manager, which the webhook's own start depends 
     {{- end -}}
     {{- with $target.condition }}{{ $guards = append $guards (printf "(%s)" .) }}{{ end -}}
     {{- if eq $operation "UPDATE" -}}
-      {{- $_ := set $claim "fields" ($target.fields | default (list "spec")) -}}
-      {{- if and $judges (regexMatch `(?m)^metadata($|\.(finalizers|managedFields))` (join "\n" $claim.fields)) -}}
+      {{- $fields := $target.fields | default (list "spec") -}}
+      {{- $_ := set $claim "lookups" (include "capz-guard.cel.lookups" (dict "paths" $fields "typed" (not $target.fromValues)) | fromJsonArray) -}}
+      {{- /* Finalizer removal reaches only move-release, to which it can be the one sign of a move. */ -}}
+      {{- if and (ne $rule.id "move-release") (regexMatch `(?m)^metadata($|\.(finalizers|managedFields))` (join "\n" $fields)) -}}
         {{- $guards = append $guards (printf "!%s" (include "capz-guard.cel.onlyDropsFinalizers" .)) -}}
       {{- end -}}
     {{- end -}}

@@ -3,11 +3,11 @@
 {{- $fields := dict -}}
 {{- range . -}}
   {{- $head := prepend (.guards | default list) (printf "request.operation == %q" .operation) | join " && " -}}
-  {{- $_ := set $fields $head (concat (get $fields $head | default list) (.fields | default list)) -}}
+  {{- $_ := set $fields $head (concat (get $fields $head | default list) (.lookups | default list)) -}}
 {{- end -}}
 {{- $clauses := list -}}
-{{- range $head, $paths := $fields -}}
-  {{- if $paths }}{{ $head = printf "%s && %s" $head (include "capz-guard.cel.changed" $paths) }}{{ end -}}
+{{- range $head, $lookups := $fields -}}
+  {{- if $lookups }}{{ $head = printf "%s && %s" $head (include "capz-guard.cel.changed" $lookups) }}{{ end -}}
   {{- $clauses = append $clauses $head -}}
 {{- end -}}
 {{- printf "(\n  %s\n)" (join " ||\n  " $clauses) -}}
@@ -38,7 +38,7 @@ before it match. An entry has one rule and one match condition for each resource
   {{- end -}}
 {{- end -}}
 
-{{- /* Resource to CEL that rules out the entries so far. */ -}}
+{{- /* Resource to the claims of the entries so far. */ -}}
 {{- $taken := dict -}}
 {{- range $policy, $entries := dict "Fail" $closed "Ignore" $open -}}
 {{- range $name, $resources := $entries -}}
@@ -58,9 +58,13 @@ before it match. An entry has one rule and one match condition for each resource
 
     {{- $parts := split "/" $first.resource -}}
     {{- $other := printf `request.resource.resource != %q || request.resource.group != %q || request.?subResource.orValue("") != %q` $parts._0 $group ($parts._1 | default "") -}}
-    {{- $claimed := include "capz-guard.cel.claimed" $claims -}}
-    {{- $conditions = append $conditions (dict "name" $key "expression" (printf "%s || %s%s" $other $claimed (get $taken $key))) -}}
-    {{- $_ := set $taken $key (printf "%s && !%s" (get $taken $key) $claimed) -}}
+    {{- $expression := printf "%s || %s" $other (include "capz-guard.cel.claimed" $claims) -}}
+    {{- $earlier := get $taken $key | default list -}}
+    {{- $rivals := list -}}
+    {{- range $earlier }}{{ if has .operation $operations }}{{ $rivals = append $rivals . }}{{ end }}{{ end -}}
+    {{- with $rivals }}{{ $expression = printf "%s && !%s" $expression (include "capz-guard.cel.claimed" .) }}{{ end -}}
+    {{- $conditions = append $conditions (dict "name" $key "expression" $expression) -}}
+    {{- $_ := set $taken $key (concat $earlier $claims) -}}
   {{- end -}}
 
   {{- $namespaces := $root.Values.webhooks.namespaceExpressions | default list -}}

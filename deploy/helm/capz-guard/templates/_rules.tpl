@@ -33,7 +33,7 @@
 {{- $rules := $generated.rules -}}
 
 {{- range $custom := $config.customRules -}}
-  {{- $shared := dict "operations" ($custom.operations | default (list "CREATE" "UPDATE")) "fields" ($custom.fields | default (list "spec" "metadata.labels")) "failOpen" (eq ($custom.severity | default "deny") "warn") -}}
+  {{- $shared := dict "fromValues" true "operations" ($custom.operations | default (list "CREATE" "UPDATE")) "fields" ($custom.fields | default (list "spec" "metadata.labels")) "failOpen" (eq ($custom.severity | default "deny") "warn") -}}
   {{- $targets := list -}}
   {{- range $custom.match }}{{ $targets = append $targets (merge (pick . "group" "kind" "resource") $shared) }}{{ end -}}
   {{- $rules = append $rules (dict "id" ($custom.id | required "config: a custom rule needs an id") "route" "validate" "mode" "deny" "targets" $targets) -}}
@@ -48,10 +48,14 @@
   {{- $_ = set $rule "mode" (include "capz-guard.mode" (dict "section" $config.rules "rule" $rule) | default $rule.mode) -}}
   {{- range (get ($config.rules | default dict) $rule.id | default dict).extraRows -}}
     {{- /* A validator's row freezes a field. A mutator's repairs an arriving object. */ -}}
-    {{- $wants := eq $rule.route "validate" | ternary (dict "operations" (list "UPDATE") "fields" (list (.path | default ""))) (dict "operations" (list "CREATE") "failOpen" true) -}}
+    {{- $wants := eq $rule.route "validate" | ternary (dict "fromValues" true "operations" (list "UPDATE") "fields" (list (.path | default ""))) (dict "operations" (list "CREATE") "failOpen" true) -}}
     {{- $_ = set $rule "targets" (append $rule.targets (merge (pick . "group" "kind" "resource") $wants)) -}}
   {{- end -}}
+  {{- /* One target may name an irregular plural for all the rule's targets of that kind. */ -}}
+  {{- $plurals := dict -}}
+  {{- range $rule.targets }}{{ if .resource }}{{ $_ = set $plurals (toJson (pick . "group" "kind")) .resource }}{{ end }}{{ end -}}
   {{- range $rule.targets -}}
+    {{- $_ = set . "resource" (get $plurals (toJson (pick . "group" "kind"))) -}}
     {{- include "capz-guard.resolve" (dict "target" . "kinds" $generated.kinds) -}}
     {{- if and (eq $rule.route "validate") (ne .scope "Cluster") -}}
       {{- $_ = set $judged (printf "%s/%s" .group .resource) (pick . "group" "kind" "resource" "versions" "scope") -}}
