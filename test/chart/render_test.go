@@ -133,6 +133,10 @@ func TestSwitches(t *testing.T) {
 	if m := render(t, shippedChart, "webhooks: {enabled: false}"); len(m.ofKind(validating))+len(m.ofKind(mutating)) > 0 {
 		t.Error("webhooks.enabled=false left a webhook configuration")
 	}
+	hook := func(m manifests) string { return m.ofKind("Pod")[0].GetAnnotations()["helm.sh/hook"] }
+	if after := hook(render(t, shippedChart, "selfTest: {afterInstall: true}")); hook(on) != "test" || after != "test,post-install,post-upgrade" {
+		t.Errorf("the self-test runs on %q, and with afterInstall on %q", hook(on), after)
+	}
 	if len(on.ofKind("ServiceMonitor"))+len(on.ofKind("NetworkPolicy")) > 0 {
 		t.Error("an optional object is rendered by default")
 	}
