@@ -43,6 +43,7 @@ func Run(ctx context.Context, rules config.Rules, args []string, streams Streams
 		newPreflightCommand(rules),
 		newReviewCommand(rules),
 		newRulesCommand(rules),
+		newSelfTestCommand(),
 		newVersionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/config"
 	"github.com/capz-guard/capz-guard/internal/reference"
+	"github.com/capz-guard/capz-guard/internal/registration"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -16,6 +17,7 @@ import (
 
 func newRulesCommand(rules config.Rules) *cobra.Command {
 	var configFile string
+	var forChart bool
 	cmd := &cobra.Command{
 		Use:   "rules [ID]",
 		Short: "List the rules, or print one rule's page",
@@ -33,6 +35,9 @@ func newRulesCommand(rules config.Rules) *cobra.Command {
 			return ruleIDs(e), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if forChart {
+				return printRegistration(cmd.OutOrStdout(), rules)
+			}
 			e, err := config.Load(configFile, rules)
 			if err != nil {
 				return err
@@ -49,7 +54,18 @@ func newRulesCommand(rules config.Rules) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&configFile, "config", "", "configuration `file`")
+	cmd.Flags().BoolVar(&forChart, "registration", false, "print the chart's "+registration.File+", for a build with rules of its own")
+	// The chart applies the configuration to the registration itself.
+	cmd.MarkFlagsMutuallyExclusive("config", "registration")
 	return cmd
+}
+
+func printRegistration(out io.Writer, rules config.Rules) error {
+	data, err := registration.Generate(rules())
+	if err == nil {
+		_, err = out.Write(data)
+	}
+	return err
 }
 
 func ruleIDs(e *engine.Engine) []string {

@@ -1,0 +1,41 @@
+// Command zones is capz-guard with one more rule: a System pool must span availability zones.
+package main
+
+import (
+	"context"
+
+	"github.com/capz-guard/capz-guard/pkg/guard"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+func main() {
+	guard.Main(func() []rule.Rule { return append(guard.Rules(), &zones{Minimum: 2}) })
+}
+
+type zones struct {
+	Minimum int `json:"minimum" doc:"How many zones a System pool must span."`
+}
+
+func (*zones) Describe() rule.Info {
+	return rule.Info{
+		ID:      "system-pool-zones",
+		Summary: "Keeps System pools running through the loss of a zone.",
+		Targets: []rule.Target{
+			{Kind: kinds.ClassicPool, Operations: rule.On(rule.Create, rule.Update), Fields: []string{"spec.mode", "spec.availabilityZones"}},
+			{Kind: kinds.ASOPool, Operations: rule.On(rule.Create, rule.Update), Fields: []string{"spec.resources"}},
+		},
+	}
+}
+
+func (z *zones) Validate(_ context.Context, req *rule.Request) (rule.Findings, error) {
+	pool := model.Pool{Object: req.Object}
+	listed := pool.Settings().At("availabilityZones")
+	if !pool.System() || listed.Len() >= z.Minimum {
+		return nil, nil
+	}
+	return rule.Findings{
+		rule.Denyf(listed.Path(), "%s is too few zones for a System pool", listed.Value).Fix("list at least %d", z.Minimum),
+	}, nil
+}
