@@ -36,7 +36,7 @@ func Run(ctx context.Context, e *engine.Engine, options Options) (*report.Report
 	if slices.Contains(options.Paths, manifest.Stdin) && slices.Contains(options.Before, manifest.Stdin) {
 		return nil, errors.New("standard input can be only one side of the change; save the other to a file")
 	}
-	r := &report.Report{Command: "check", Rules: map[string]string{inputID: "The manifests can be read, and hold something to judge."}}
+	r := &report.Report{Command: "check", Rules: map[string]string{inputID: "The manifests can be read, and hold what it takes to judge them."}}
 	r.Describe(e)
 
 	before, beforeErr := load(e, options.Before, options)

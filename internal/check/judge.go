@@ -88,8 +88,36 @@ func (c *commit) judgeStep(ctx context.Context, s *step) (*judgement, error) {
 		}
 	}
 	findings, err := c.validate(ctx, j, j.view, j.change())
-	j.findings = slices.Concat(findings, c.unjudgedDrop(j))
+	if err != nil {
+		return nil, err
+	}
+	remains, err := c.remains(ctx, j)
+	j.findings = slices.Concat(findings, remains, c.unjudgedDrop(j))
 	return j, err
+}
+
+// remains warns of a Cluster that is pruned without its parts, which is what a rename or a lost file looks like.
+func (c *commit) remains(ctx context.Context, j *judgement) ([]report.Finding, error) {
+	if j.next != nil || j.ref().Kind != kinds.Cluster {
+		return nil, nil
+	}
+	cluster := model.Cluster{Object: j.old}
+	for _, ref := range []object.Ref{cluster.ControlPlaneRef(), cluster.InfrastructureRef()} {
+		if part, err := c.after.Get(ctx, ref); err != nil {
+			return nil, err
+		} else if part != nil {
+			return []report.Finding{j.finding(report.Warn, "metadata.name",
+				"pruning the Cluster deletes it with everything that it owns, although "+ref.String()+" stays in the files",
+				"restore the Cluster under this name, or prune the rest too")}, nil
+		}
+	}
+	return nil, nil
+}
+
+// finding returns one of the command's own findings about the step.
+func (j *judgement) finding(level report.Level, path, problem, remedy string) report.Finding {
+	return report.Finding{Level: level, Rule: inputID, Object: j.ref(), Cluster: j.cluster.Name, Change: changeNames[j.operation()],
+		File: j.source.File, Line: j.source.Line(path), Path: path, Problem: problem, Remedy: remedy}
 }
 
 func (c *commit) pruned(ref object.Ref) bool { return c.byRef[ref] != nil && c.byRef[ref].next == nil }

@@ -187,12 +187,9 @@ func (c *commit) unjudgedDrop(j *judgement) []report.Finding {
 	}
 	for _, entry := range j.old.Get(model.TopologyPoolsPath).Items() {
 		if name := entry.Field("name"); !(model.Cluster{Object: j.next}).TopologyPool(name.Text()).Exists() {
-			return []report.Finding{{
-				Level: report.Note, Rule: inputID, Object: j.ref(), Cluster: j.ref().Name, Change: changeNames[j.operation()],
-				File: j.source.File, Line: j.source.Line(model.TopologyPoolsPath), Path: model.TopologyPoolsPath,
-				Problem: fmt.Sprintf("dropping pool %s was not judged, since the files do not settle which pools are System pools", name),
-				Remedy:  "put the ClusterClass and its templates in both trees",
-			}}
+			return []report.Finding{j.finding(report.Note, model.TopologyPoolsPath,
+				fmt.Sprintf("dropping pool %s was not judged, since the files do not settle which pools are System pools", name),
+				"put the ClusterClass and its templates in both trees")}
 		}
 	}
 	return nil

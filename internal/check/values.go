@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/internal/store"
@@ -41,6 +42,7 @@ func unusable(ctx context.Context, e *engine.Engine, documents []manifest.Docume
 			faults = append(faults, &manifest.Error{File: d.File, Line: d.Line(path), Cause: fmt.Sprintf(
 				"%s: unquoted %s is read as the number %s, but a version is a string; put it in quotes: %q", path, written, d.Object.Get(path), written)})
 		}
+		faults = append(faults, badNames(d)...)
 		if d.Object.Kind == kinds.CRD || d.Object.Kind == kinds.Secret {
 			continue
 		}
@@ -61,6 +63,23 @@ func unusable(ctx context.Context, e *engine.Engine, documents []manifest.Docume
 	}
 	return errors.Join(faults...)
 }
+
+// badNames reports a name that the API server would refuse. Let through, a typo
+// in one would read as the prune of one object and the creation of another.
+func badNames(d manifest.Document) (faults []error) {
+	if !slices.Contains(known, d.Object.Kind) {
+		return nil
+	}
+	for _, path := range []string{"metadata.name", "metadata.namespace"} {
+		if name := d.Object.Get(path); name.Exists() && !variable.MatchString(name.Text()) && len(validation.IsDNS1123Subdomain(name.Text())) > 0 {
+			faults = append(faults, &manifest.Error{File: d.File, Line: d.Line(path), Cause: fmt.Sprintf(
+				"%s: %s is no valid name; use at most 253 lower-case letters, digits, and inner hyphens and dots", path, name)})
+		}
+	}
+	return faults
+}
+
+var known = kinds.Known()
 
 func mayHoldVariable(v object.Value) bool { return slices.Contains(v.Raw(), '$') }
 
