@@ -111,7 +111,8 @@ func probe(mapping *meta.RESTMapping, namespace string) *unstructured.Unstructur
 
 // handshake connects as the API server would.
 func handshake(ctx context.Context, endpoint admissionregistrationv1.WebhookClientConfig) error {
-	host, port := "", "443"
+	var host string
+	port := "443"
 	if service := endpoint.Service; service != nil {
 		host = service.Name + "." + service.Namespace + ".svc"
 		if service.Port != nil {

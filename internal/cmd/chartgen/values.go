@@ -53,14 +53,14 @@ func parseMembers(mapping *yaml.Node, prefix string) ([]value, error) {
 
 func parseValue(key, node *yaml.Node, prefix string) (value, error) {
 	v := value{name: key.Value, path: prefix + key.Value, jsonType: jsonTypes[node.ShortTag()]}
-	fail := func(err error) (value, error) { return value{}, fmt.Errorf("line %d: %s: %w", key.Line, v.path, err) }
+	located := func(err error) error { return fmt.Errorf("line %d: %s: %w", key.Line, v.path, err) }
 	var prose []string
 	for line := range strings.Lines(key.HeadComment) {
 		line = strings.TrimSpace(strings.TrimPrefix(line, "#"))
 		if keywords, ok := strings.CutPrefix(line, schemaMark); !ok {
 			prose = append(prose, line)
 		} else if err := k8syaml.UnmarshalStrict([]byte(keywords), &v.keywords); err != nil {
-			return fail(err)
+			return v, located(err)
 		}
 	}
 	v.description = strings.TrimSpace(strings.Join(prose, " "))
@@ -71,16 +71,16 @@ func parseValue(key, node *yaml.Node, prefix string) (value, error) {
 		v.members, err = parseMembers(node, v.path+".")
 		return v, err
 	case v.description == "":
-		return fail(errors.New("it needs a comment above it that describes it"))
+		return v, located(errors.New("it needs a comment above it that describes it"))
 	case v.jsonType == "":
-		return fail(errors.New("its default must be a string, an integer, a boolean, a map or a list"))
+		return v, located(errors.New("its default must be a string, an integer, a boolean, a map or a list"))
 	}
 	text, err := yaml.Marshal(node)
 	if err == nil {
 		text, err = k8syaml.YAMLToJSON(text)
 	}
 	if err != nil {
-		return fail(err)
+		return v, located(err)
 	}
 	v.defaultJSON = string(text)
 	return v, nil
