@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -22,8 +23,8 @@ type Operation struct {
 }
 
 // Apply returns the edited object and the JSON patch that leads to it. Missing
-// parents are created, and an edit that would change nothing adds no operation.
-// The receiver is left as it was.
+// parents are created, unless they are lists, and an edit that would change nothing
+// adds no operation. The receiver is left as it was.
 func (o *Object) Apply(edits ...Edit) (*Object, []Operation, error) {
 	root := o.Root
 	var patch []Operation
@@ -49,36 +50,47 @@ func (e Edit) operation(root Value) (Operation, error) {
 	if err := CheckPath(e.Path); err != nil {
 		return Operation{}, err
 	}
-	steps, _ := Steps(e.Path)
 	pointer, here := "", root
-	for i, step := range steps {
+	for path := e.Path; path != ""; {
+		step, bracketed, rest, _ := cutStep(path)
 		if here.Type() != Map && here.Type() != List {
 			return Operation{}, fmt.Errorf("%s is a %s, which has no fields", pointer, here.Type())
 		}
 		pointer += "/" + pointerEscapes.Replace(step)
 		child := here.Field(step)
 		if here.Type() == List {
-			if child = here.Get("[" + step + "]"); !child.Exists() {
+			if child = here.Get("[" + step + "]"); !bracketed || child.Raw() == nil {
 				return Operation{}, fmt.Errorf("the list has no item %s", pointer)
 			}
 		}
 		if !child.Exists() {
-			return Operation{Op: "add", Path: pointer, Value: nest(steps[i+1:], e.Value)}, nil
+			op := Operation{Op: "add", Path: pointer}
+			if here.Type() == List {
+				op.Op = "replace" // The item is null, and "add" would put another before it.
+			}
+			var err error
+			op.Value, err = nest(rest, e.Value)
+			return op, err
 		}
-		here = child
+		here, path = child, rest
 	}
 	if !e.Value.Exists() {
 		return Operation{Op: "remove", Path: pointer}, nil
 	}
-	return Operation{Op: "replace", Path: pointer, Value: nest(nil, e.Value)}, nil
+	return Operation{Op: "replace", Path: pointer, Value: bytes.Clone(e.Value.Raw())}, nil
 }
 
-// nest wraps a copy of v in one object for each name.
-func nest(names []string, v Value) []byte {
-	if len(names) == 0 {
-		return append([]byte(nil), v.Raw()...)
+// nest wraps a copy of v in one object for each step of a path.
+func nest(path string, v Value) ([]byte, error) {
+	if path == "" {
+		return bytes.Clone(v.Raw()), nil
 	}
-	return fmt.Appendf(nil, "{%s:%s}", Of(names[0]).Raw(), nest(names[1:], v))
+	step, bracketed, rest, _ := cutStep(path)
+	if _, isIndex := listIndex(step); isIndex && bracketed {
+		return nil, fmt.Errorf("there is no list to hold item %s", step)
+	}
+	inner, err := nest(rest, v)
+	return fmt.Appendf(nil, "{%s:%s}", Of(step).Raw(), inner), err
 }
 
 func (op Operation) apply(root Value) (Value, error) {

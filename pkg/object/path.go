@@ -19,8 +19,8 @@ func (v Value) Get(path string) Value {
 			return Value{}
 		}
 		if bracketed && v.lead() == '[' {
-			i, err := strconv.Atoi(step)
-			if err != nil {
+			i, ok := listIndex(step)
+			if !ok {
 				return Value{}
 			}
 			v = v.Index(i)
@@ -30,6 +30,15 @@ func (v Value) Get(path string) Value {
 		path = rest
 	}
 	return v
+}
+
+// listIndex reads an index as a JSON pointer spells it: no sign, and no leading zero.
+func listIndex(step string) (int, bool) {
+	if step == "" || !isDigit(step[0]) || (step[0] == '0' && len(step) > 1) {
+		return 0, false
+	}
+	i, err := strconv.Atoi(step)
+	return i, err == nil
 }
 
 // cutStep splits the first step off a path. The step of "[]" is empty.
