@@ -36,7 +36,7 @@ func (e *Engine) Mutate(ctx context.Context, state *State, change model.Change) 
 		a.running = b.Entry
 		mutated, patch, err := e.mutate(ctx, b.Entry, req)
 		switch {
-		case err != nil && !failOpen:
+		case err != nil && !failOpen && !onlyDropsFinalizers(&change):
 			return Mutation{}, &Failure{Rule: b.ID, Err: err}
 		case err != nil:
 			mutation.Skipped = append(mutation.Skipped, &Failure{Rule: b.ID, Err: err})

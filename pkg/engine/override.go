@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -30,8 +31,8 @@ func parseOverride(annotation object.Value) (override, error) {
 	if err := decoder.Decode(&o); err != nil {
 		return o, fmt.Errorf("it is not the JSON expected (%w)", err)
 	}
-	switch {
-	case decoder.More():
+	switch _, err := decoder.Token(); {
+	case !errors.Is(err, io.EOF):
 		return o, errors.New("text follows the JSON object")
 	case o.Rule == "":
 		return o, errors.New("it names no rule")

@@ -98,7 +98,7 @@ func (p *Policy) mode(ctx context.Context, entry *Entry, view model.View, subjec
 		}
 		namespace, err := view.Get(ctx, object.Ref{Kind: kinds.Namespace, Name: name})
 		if err != nil {
-			return entry.Mode, err
+			return p.strictest(entry), err
 		}
 		set := labels.Set{"kubernetes.io/metadata.name": name}
 		for key, value := range namespace.Get("metadata.labels").Fields() {
@@ -109,4 +109,15 @@ func (p *Policy) mode(ctx context.Context, entry *Entry, view model.View, subjec
 		}
 	}
 	return entry.Mode, nil
+}
+
+// strictest returns the strongest mode that a rule has anywhere. It stands in when
+// a namespace cannot be read, so that a failed read never relaxes a rule.
+func (p *Policy) strictest(entry *Entry) Mode {
+	for _, mode := range entry.Modes() {
+		if mode == entry.Mode || slices.ContainsFunc(p.Namespaces, func(n NamespacePolicy) bool { return n.Modes[entry.ID] == mode }) {
+			return mode
+		}
+	}
+	return entry.Mode
 }

@@ -126,6 +126,10 @@ func (r *removal) commit(ctx context.Context) error {
 		ResourceVersion: change.Old.Get("metadata.resourceVersion").Text(),
 		Tokens:          r.tokens,
 	}
+	if added.UID == "" || added.ResourceVersion == "" {
+		// No API server sent this, so no write will follow, and its entry would spoil the list.
+		return nil
+	}
 	var kept []Reservation
 	for _, reservation := range r.pending {
 		if reservation.restsOn(change.Old) {

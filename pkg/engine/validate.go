@@ -73,8 +73,11 @@ func (e *Engine) attemptDelete(ctx context.Context, a *attempt) (Verdict, error)
 		return verdict, err
 	}
 	offline := &attempt{state: &State{View: a.state.View, Now: a.state.Now}, change: a.change}
-	if suspected, _ := e.pass(ctx, offline.cached(), false); suspected.Denied() {
-		return Verdict{}, verdict.Skipped[0]
+	suspected, _ := e.pass(ctx, offline.cached(), false)
+	for _, failure := range verdict.Skipped {
+		if slices.ContainsFunc(suspected.Results, func(r Result) bool { return r.Rule == failure.Rule && r.Action == Denied }) {
+			return Verdict{}, failure
+		}
 	}
 	return verdict, nil
 }
@@ -84,24 +87,27 @@ func (e *Engine) pass(ctx context.Context, s *surroundings, confirming bool) (Ve
 	req := &rule.Request{Change: *s.change, Surroundings: s}
 	var verdict Verdict
 	var fatal *Failure
-	bindings := e.validators[req.Kind()]
+	var scaleErr error
 	if req.Subresource == scaleSubresource {
-		if exists, err := expandScale(ctx, req); err != nil {
-			return Verdict{}, &Failure{Rule: bindings[0].ID, Err: err}
-		} else if !exists {
+		var exists bool
+		if exists, scaleErr = expandScale(ctx, req); exists {
+			// The phase, too, is that of the whole MachinePool.
+			*s.change = req.Change
+		} else if scaleErr == nil {
 			return Verdict{}, nil
 		}
-		// The phase, too, is that of the whole MachinePool.
-		*s.change = req.Change
 	}
 
-	for _, b := range bindings {
+	for _, b := range e.validators[req.Kind()] {
 		wanted, failOpen := b.match(&req.Change)
 		if !wanted {
 			continue
 		}
 		s.attempt.running = b.Entry
 		mode, err := e.policy.mode(ctx, b.Entry, s, req.Subject())
+		if err == nil && mode != Off {
+			err = scaleErr
+		}
 		if err == nil && mode != Off {
 			var results []Result
 			results, err = e.run(ctx, b.Entry, mode, req, s)
@@ -111,7 +117,7 @@ func (e *Engine) pass(ctx context.Context, s *surroundings, confirming bool) (Ve
 			continue
 		}
 		failure := &Failure{Rule: b.ID, Err: err}
-		if mode != Deny || (failOpen && !confirming) {
+		if mode != Deny || (failOpen && !confirming) || s.arriving(b.Entry) {
 			verdict.Skipped = append(verdict.Skipped, failure)
 		} else if fatal == nil {
 			fatal = failure
@@ -141,24 +147,34 @@ func (e *Engine) run(ctx context.Context, entry *Entry, mode Mode, req *rule.Req
 		return results, ruleErr
 	}
 
-	place, err := req.Place(ctx)
+	// A removal was judged live, and a stale cache must not excuse it.
+	if r := s.attempt.removal; r != nil && r.rule == entry {
+		s = r.surroundings
+	}
+	place, err := s.Place(ctx)
 	if err != nil || place.Phase.Leaving() {
 		return nil, err
 	}
 	if !entry.HoldsInTerminatingNamespace && req.Subject().Namespace != "" {
-		namespace, err := req.Get(ctx, object.Ref{Kind: kinds.Namespace, Name: req.Subject().Namespace})
+		namespace, err := s.Get(ctx, object.Ref{Kind: kinds.Namespace, Name: req.Subject().Namespace})
 		if err != nil || namespace.Terminating() {
 			return nil, err
 		}
 	}
-	if place.Phase == model.Arriving && ruleErr == nil {
-		return soften(results), nil
-	}
 	if ruleErr != nil {
 		return nil, ruleErr
 	}
+	if place.Phase == model.Arriving {
+		return soften(results), nil
+	}
 	e.applyOverride(results, req.Subject(), s.attempt.state.now())
 	return results, nil
+}
+
+// arriving reports whether the object is known to be Arriving, so that the rule
+// could at most have warned, and its failure need not hold up a move.
+func (s *surroundings) arriving(entry *Entry) bool {
+	return entry.ID != overrideID && s.located && s.err == nil && s.place.Phase == model.Arriving
 }
 
 // soften turns denials into warnings, for an object that has already run elsewhere.
