@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,7 +27,7 @@ const pageSize = 500
 // Get reads an object. It returns nil if there is none, or if its CRD is not installed.
 func (c *Client) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
 	// Names come from users' references. One that no object can have must not become a URL.
-	if !nameable(ref.Name) || (!kinds.APIOf(ref.Kind).ClusterScoped && !nameable(ref.Namespace)) {
+	if !nameable(ref.Name) || (!kinds.APIOf(ref.Kind).ClusterScoped && !nameable(ref.Namespace)) || !possibleKind(ref.Kind) {
 		return nil, nil
 	}
 	var data []byte
@@ -45,9 +46,17 @@ func (c *Client) Get(ctx context.Context, ref object.Ref) (*object.Object, error
 
 func nameable(name string) bool { return name != "" && len(content.IsPathSegmentName(name)) == 0 }
 
+func possibleKind(kind schema.GroupKind) bool {
+	return len(content.IsDNS1123Label(strings.ToLower(kind.Kind))) == 0 &&
+		(kind.Group == "" || len(content.IsDNS1123Subdomain(kind.Group)) == 0)
+}
+
 // decode takes the kind as given, since the items of a built-in kind's list do not say it.
 func decode(kind schema.GroupKind, data []byte) (*object.Object, error) {
 	root, err := object.Parse(data)
+	if err == nil && root.Field("metadata").Type() != object.Map {
+		err = errors.New("the reply is not a Kubernetes object")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading a %s: %w", kind.Kind, err)
 	}
@@ -101,6 +110,7 @@ func readPage(decoder *json.Decoder, kind schema.GroupKind, meta *metav1.ListMet
 	if _, err := decoder.Token(); err != nil {
 		return err
 	}
+	listed := false
 	for decoder.More() {
 		key, err := decoder.Token()
 		switch {
@@ -108,7 +118,7 @@ func readPage(decoder *json.Decoder, kind schema.GroupKind, meta *metav1.ListMet
 		case key == "metadata":
 			err = decoder.Decode(meta)
 		case key == "items":
-			err = readItems(decoder, kind, visit)
+			listed, err = true, readItems(decoder, kind, visit)
 		default:
 			err = decoder.Decode(new(json.RawMessage))
 		}
@@ -118,12 +128,17 @@ func readPage(decoder *json.Decoder, kind schema.GroupKind, meta *metav1.ListMet
 	}
 	// The closing brace shows that the page was not cut short.
 	_, err := decoder.Token()
+	if err == nil && !listed {
+		return errors.New("the reply is not a list")
+	}
 	return err
 }
 
 func readItems(decoder *json.Decoder, kind schema.GroupKind, visit func(*object.Object) error) error {
 	if opening, err := decoder.Token(); err != nil || opening == nil {
 		return err
+	} else if opening != json.Delim('[') {
+		return errors.New("the reply is not a list")
 	}
 	for decoder.More() {
 		var item json.RawMessage

@@ -58,7 +58,7 @@ func decode(text, namespace string) ([]engine.Reservation, error) {
 	}
 	reservations := make([]engine.Reservation, len(c.Removals))
 	for i, e := range c.Removals {
-		if e.Group == "" || e.Kind == "" || e.Name == "" || e.UID == "" || e.ResourceVersion == "" || len(e.Removes) == 0 || e.Expires.IsZero() {
+		if e.Kind == "" || e.Name == "" || e.UID == "" || e.ResourceVersion == "" || len(e.Removes) == 0 || e.Expires.IsZero() {
 			return nil, fmt.Errorf("removal %d is incomplete", i)
 		}
 		reservations[i] = engine.Reservation{

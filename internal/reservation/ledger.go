@@ -138,7 +138,7 @@ func (p *page) Write(ctx context.Context, kept []engine.Reservation, added engin
 	case err == nil:
 		l.Count(Written)
 		return nil
-	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (method == http.MethodPut && apierrors.IsNotFound(err)):
 		l.Count(Conflict)
 		return engine.ErrConflict
 	default:

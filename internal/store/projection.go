@@ -50,13 +50,13 @@ func (p *projection) appendKept(out []byte, v object.Value) []byte {
 		return p.appendMembers(out, v)
 	case kind != object.List || v.Empty():
 		return out
+	case len(p.members) > 0:
+		// A path picks an item by its index.
+		return append(out, v.Raw()...)
 	case p.items != nil:
 		return p.items.appendItems(out, v)
 	case p.nonEmpty:
 		return append(out, "[null]"...)
-	case len(p.members) > 0:
-		// The path picks an item by its index.
-		return append(out, v.Raw()...)
 	}
 	return out
 }
@@ -84,7 +84,9 @@ func (p *projection) appendItems(out []byte, list object.Value) []byte {
 	for _, item := range list.Items() {
 		out, separator = append(out, separator), ','
 		before := len(out)
-		if out = p.appendKept(out, item); len(out) == before {
+		if !item.Exists() {
+			out = append(out, "null"...)
+		} else if out = p.appendKept(out, item); len(out) == before {
 			out = append(out, "{}"...)
 		}
 	}
