@@ -26,8 +26,9 @@ func BaseNeeds() Needs {
 				"spec.template.spec.version", machinePoolRefPath + ".kind", machinePoolRefPath + ".name",
 				labelPath(TopologyPoolLabel), annotationPath(PausedAnnotation), annotationPath(ReplicasManagedByAnnotation)}},
 			{Kind: kinds.ClassicPool, NonEmpty: []string{"spec.providerIDList"},
-				Paths: linked("status.replicas", "spec.mode", "spec.name", "spec.scaling")},
-			{Kind: kinds.ASOPool, NonEmpty: []string{"spec.providerIDList"}, Paths: slices.Concat(linked("status.replicas"),
+				Paths: linked("status.replicas", labelPath(TopologyPoolLabel), "spec.mode", "spec.name", "spec.scaling")},
+			{Kind: kinds.ASOPool, NonEmpty: []string{"spec.providerIDList"}, Paths: slices.Concat(
+				linked("status.replicas", labelPath(TopologyPoolLabel)),
 				ResourcePaths("mode", "azureName", "enableAutoScaling", "minCount", "maxCount"))},
 			{Kind: kinds.ClassicControlPlane, Paths: linked("spec.version", "status.version")},
 			{Kind: kinds.ASOControlPlane, Paths: slices.Concat(linked("spec.version", "status.version"),
