@@ -94,6 +94,10 @@ func (r *recorder) send(t *testing.T, req request) []string {
 	must(t, c.Create(ctx, subject))
 	if req.terminating {
 		must(t, c.Delete(ctx, subject))
+		// The API server first tries a write on its cached copy, so wait until that is terminating too.
+		key := client.ObjectKeyFromObject(subject)
+		must(t, c.Get(ctx, key, subject))
+		must(t, c.Get(ctx, key, subject, &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: subject.GetResourceVersion()}}))
 	}
 	if req.do != "create" {
 		r.take()

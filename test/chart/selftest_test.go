@@ -1,47 +1,49 @@
 package chart
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/spf13/pflag"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capz-guard/capz-guard/certs/issue"
-	"github.com/capz-guard/capz-guard/internal/selftest"
 )
 
-// serve runs the real server under the release's ServiceAccount, and returns its URL.
-func (c cluster) serve(t *testing.T, secret *issue.Secret) string {
+func buildProgram(t *testing.T) string {
 	t.Helper()
-	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./cmd/webhook")
+	program := filepath.Join(t.TempDir(), "capz-guard")
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./cmd/webhook")
 	build.Dir = filepath.Join("..", "..")
 	_, err := output(build)
 	must(t, err)
+	return program
+}
+
+// serve runs the real server under the release's ServiceAccount, and returns its URL.
+func (c cluster) serve(t *testing.T, program string, secret *issue.Secret) string {
+	t.Helper()
+	dir := t.TempDir()
 	must(t, secret.Write(dir))
 	kubeconfig, err := c.ServiceAccountKubeconfig(t.Context(), namespace, release)
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	must(t, listener.Close())
-	_, err = c.Sandbox.Start("capz-guard", filepath.Join(dir, "webhook"), "serve", "--kubeconfig="+kubeconfig, "--cert-dir="+dir,
+	_, err = c.Sandbox.Start("capz-guard", program, "serve", "--kubeconfig="+kubeconfig, "--cert-dir="+dir,
 		"--webhook-bind-address="+listener.Addr().String(), "--metrics-bind-address=0", "--health-probe-bind-address=0")
 	must(t, err)
 	return "https://" + listener.Addr().String()
 }
 
-// TestHelmTest stands in for the kubelet: it runs the check of the pod that
+// TestHelmTest stands in for the kubelet: it runs the program of the pod that
 // `helm test` creates, with that pod's arguments and permissions.
 func TestHelmTest(t *testing.T) {
 	t.Parallel()
@@ -49,21 +51,14 @@ func TestHelmTest(t *testing.T) {
 	must(t, err)
 	stranger, err := issue.Serving("127.0.0.1")
 	must(t, err)
-	c := startCluster(t)
+	program, c := buildProgram(t), startCluster(t)
 	must(t, c.helm(t, "install", release, shippedChart, valuesFile(t, ownSecret(secret.CA))))
-	url, before := c.serve(t, secret), c.inventory(t)
+	url, before := c.serve(t, program, secret), c.inventory(t)
 
 	pod, finish := c.startHelmTest(t)
 	kubeconfig, err := c.ServiceAccountKubeconfig(t.Context(), namespace, pod.Spec.ServiceAccountName)
 	must(t, err)
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	must(t, err)
-	var options selftest.Options
-	flags := pflag.NewFlagSet("self-test", pflag.ContinueOnError)
-	flags.StringVar(&options.Namespace, "namespace", "", "")
-	flags.StringVar(&options.Configuration, "webhook-configuration", "", "")
-	flags.Duration("timeout", 0, "")
-	must(t, flags.Parse(pod.Spec.Containers[0].Args))
+	args := slices.Concat(pod.Spec.Containers[0].Args, []string{"--kubeconfig=" + kubeconfig, "--timeout=2s"})
 
 	expect := func(ca []byte, pass bool, want string) {
 		t.Helper()
@@ -74,9 +69,8 @@ func TestHelmTest(t *testing.T) {
 		}
 		must(t, c.Client.Update(t.Context(), &registered))
 		eventually(t, want, func() error {
-			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-			defer cancel()
-			if shown, err := selftest.Run(ctx, config, options); (err == nil) != pass || !strings.Contains(fmt.Sprint(shown, err), want) {
+			shown, err := output(exec.CommandContext(t.Context(), program, args...))
+			if (err == nil) != pass || !strings.Contains(fmt.Sprint(shown, err), want) {
 				return fmt.Errorf("got %q", fmt.Sprint(shown, err))
 			}
 			return nil
