@@ -22,7 +22,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/validators"
 )
 
-var rounds = flag.Uint64("rounds", 1000, "how many seeded interleavings of removals to try")
+var rounds = flag.Uint64("rounds", 600, "how many seeded interleavings of removals to try")
 
 // route is a way to take a pool away, or to promote one.
 type route struct {

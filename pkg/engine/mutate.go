@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -57,5 +58,10 @@ func (e *Engine) mutate(ctx context.Context, entry *Entry, req *rule.Request) (*
 	if err != nil || len(edits) == 0 {
 		return nil, nil, err
 	}
-	return req.Object.Apply(edits...)
+	mutated, patch, err := req.Object.Apply(edits...)
+	if errors.Is(err, object.ErrNoFields) {
+		// The object is mistyped. A retry would not help, and its schema's error will say more.
+		return nil, nil, nil
+	}
+	return mutated, patch, err
 }

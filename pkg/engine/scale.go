@@ -16,7 +16,7 @@ func expandScale(ctx context.Context, req *rule.Request) (exists bool, err error
 	if err == nil && stored == nil {
 		stored, err = req.Live().Get(ctx, req.Object.Ref)
 	}
-	if err != nil || stored == nil {
+	if err != nil || stored.Get("spec").Type() != object.Map {
 		return false, err
 	}
 	for _, side := range []**object.Object{&req.Old, &req.Object} {

@@ -214,6 +214,7 @@ func TestScale(t *testing.T) {
 	running, change := build(t, "scale: MachinePool/demo-sys")
 	deleting, _ := build(t, "with: {Cluster/demo: {GOING}}, delete: POOL")
 	missing, _ := build(t, "without: [MachinePool/demo-sys], delete: POOL")
+	mistyped, _ := build(t, "with: {MachinePool/demo-sys: {spec: [1]}}, delete: POOL")
 	// A Scale carries nothing but its count, and leaves out one of zero.
 	change.Old = &object.Object{Ref: change.Old.Ref, Root: object.MustParse(`{"kind":"Scale","spec":{"replicas":5}}`)}
 	change.Object = &object.Object{Ref: change.Old.Ref, Root: object.MustParse(`{"kind":"Scale","spec":{}}`)}
@@ -226,6 +227,7 @@ func TestScale(t *testing.T) {
 		{"as an update of the MachinePool", running, running, engine.Deny, "deny:counts:5>0@demo"},
 		{"too new for the cache", missing, running, engine.Deny, "deny:counts:5>0@demo"},
 		{"gone", missing, missing, engine.Deny, ""},
+		{"mistyped", mistyped, mistyped, engine.Deny, ""},
 		{"in the MachinePool's phase", deleting, deleting, engine.Deny, ""},
 		{"unreadable", missing, down{}, engine.Deny, "failed:counts"},
 		{"unreadable to a rule that only warns", missing, down{}, engine.Warn, "skipped:counts"},

@@ -3,6 +3,7 @@ package object
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -14,6 +15,9 @@ type Edit struct {
 	Path  string
 	Value Value
 }
+
+// ErrNoFields is why an edit fails if its path leads through a value that is not an object.
+var ErrNoFields = errors.New("which has no fields")
 
 // Operation is one step of a JSON patch (RFC 6902).
 type Operation struct {
@@ -53,13 +57,13 @@ func (e Edit) operation(root Value) (Operation, error) {
 	pointer, here := "", root
 	for path := e.Path; path != ""; {
 		step, bracketed, rest, _ := cutStep(path)
-		if here.Type() != Map && here.Type() != List {
-			return Operation{}, fmt.Errorf("%s is a %s, which has no fields", pointer, here.Type())
+		if here.Type() != Map && (here.Type() != List || !bracketed) {
+			return Operation{}, fmt.Errorf("%s is a %s, %w", pointer, here.Type(), ErrNoFields)
 		}
 		pointer += "/" + pointerEscapes.Replace(step)
 		child := here.Field(step)
 		if here.Type() == List {
-			if child = here.Get("[" + step + "]"); !bracketed || child.Raw() == nil {
+			if child = here.Get("[" + step + "]"); child.Raw() == nil {
 				return Operation{}, fmt.Errorf("the list has no item %s", pointer)
 			}
 		}

@@ -38,7 +38,7 @@ var edits = []struct{ path, value, want string }{
 	{"list[1].b", `1`, `[{"op":"replace","path":"/list/1","value":{"b":1}}]`},
 	{"list[2]", `null`, `[{"op":"remove","path":"/list/2"}]`},
 	{"list[3]", `1`, "editing list[3]: the list has no item /list/3"},
-	{"list.0", `1`, "editing list.0: the list has no item /list/0"},
+	{"list.0", `1`, "editing list.0: /list is a list, which has no fields"},
 	{"list[+0]", `1`, "editing list[+0]: the list has no item /list/+0"},
 	{"new[0].a", `1`, "editing new[0].a: there is no list to hold item 0"},
 	{"n.a", `1`, "editing n.a: /n is a number, which has no fields"},
