@@ -4,7 +4,27 @@ tool = "$$(go -C test run ./cmd/tool $(1))"
 
 # What the tests run. They are installed beforehand, so that a first build does
 # not count against the tests' timeout.
-TEST_TOOLS := etcd kube-apiserver kube-controller-manager helm clusterctl
+TEST_TOOLS := etcd kube-apiserver kube-controller-manager helm clusterctl prometheus promtool
+
+CHART := deploy/helm/capz-guard
+
+# The version is the commit's tag. Without one, it is a pre-release of the chart's.
+REVISION := $(shell git rev-parse HEAD 2>/dev/null)
+EPOCH := $(or $(shell git log -1 --format=%ct 2>/dev/null),0)
+VERSION ?= $(or $(shell git describe --tags --exact-match --match 'v[0-9]*' --dirty 2>/dev/null),$(untagged))
+untagged = $(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)-dev$(addprefix .g,$(shell git describe --always --exclude '*' --dirty 2>/dev/null))
+STAMP = -X github.com/capz-guard/capz-guard/internal/version.version=$(VERSION)
+
+# What `make dist` and `make image` build, and where. The image takes the Linux platforms.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+LINUX_PLATFORMS := $(filter linux/%,$(PLATFORMS))
+RELEASE_FLAGS ?= -trimpath
+DIST ?= dist
+pack = go -C test run ./cmd/pack --dir "$$(cd "$(DIST)" && pwd)" --license "$(CURDIR)/LICENSE" \
+	--version "$(VERSION)" --revision "$(REVISION)" --epoch $(EPOCH)
+
+# Where `make install` puts the binary: under PREFIX if that is set, else where `go install` would.
+BINDIR ?= $(if $(PREFIX),$(PREFIX:~/%=$(HOME)/%)/bin,$(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin))
 
 .DEFAULT_GOAL := help
 
@@ -14,7 +34,18 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/capz-guard
-	go build -o bin/capz-guard ./cmd/webhook
+	go build -ldflags "$(STAMP)" -o bin/capz-guard ./cmd/webhook
+
+.PHONY: install
+install: ## Install capz-guard in GOBIN, or in PREFIX/bin
+	go build -ldflags "$(STAMP)" -o "$(DESTDIR)$(BINDIR)/capz-guard$(shell go env GOEXE)" ./cmd/webhook
+	@echo "Installed capz-guard $(VERSION) in $(DESTDIR)$(BINDIR)"
+	@[ -n "$(DESTDIR)" ] || [ "$$(command -v capz-guard)" -ef "$(BINDIR)/capz-guard" ] || \
+		echo "The PATH does not lead there. To put it first: export PATH=\"$$(cd "$(BINDIR)" && pwd):\$$PATH\""
+
+.PHONY: generate
+generate: ## Rewrite the generated files
+	go generate ./...
 
 # The end-to-end tests depend on programs and sources that Go's test cache does
 # not see, and each package starts API servers of its own: hence -count and -p.
@@ -24,12 +55,38 @@ test: ## Run the unit tests, then the end-to-end tests (TEST_FLAGS go to go test
 	go -C test run ./cmd/tool $(TEST_TOOLS)
 	go -C test test -count=1 -p=2 -timeout=30m $(TEST_FLAGS) ./...
 
+.PHONY: race
+race: ## Run the unit tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race $(TEST_FLAGS) ./...
+
+.PHONY: bench
+bench: ## Run the benchmark (BENCH_FLAGS go to it)
+	cd test && go run ./cmd/bench $(BENCH_FLAGS)
+
 .PHONY: lint
-lint: ## Run go vet and golangci-lint on both modules
+lint: ## Run go vet and golangci-lint on both modules, and actionlint
 	go vet ./...
 	go -C test vet ./...
 	lint=$(call tool,golangci-lint) && "$$lint" run ./... && cd test && "$$lint" run ./...
+	lint=$(call tool,actionlint) && "$$lint" .github/workflows/*.yaml
 
 .PHONY: demo
 demo: ## Show the webhook at work behind a real API server (DEMO_FLAGS go to the demo)
 	cd test && go run ./cmd/demo $(DEMO_FLAGS)
+
+.PHONY: dist
+dist: $(addprefix binary/,$(PLATFORMS)) ## Build the CLI archives, the chart archive and their checksums in dist/
+	helm=$(call tool,helm) && "$$helm" package $(CHART) --destination "$(DIST)" \
+		--version "$(VERSION:v%=%)" --app-version "$(VERSION)"
+	$(pack) archives $(PLATFORMS)
+
+.PHONY: image
+image: $(addprefix binary/,$(LINUX_PLATFORMS)) ## Build the container image, as an OCI layout in dist/image
+	$(if $(LINUX_PLATFORMS),,$(error PLATFORMS has no linux/ARCH to build an image for))
+	$(pack) image $(LINUX_PLATFORMS)
+
+# binary/OS/ARCH is a static build. Go knows best whether it is up to date.
+.PHONY: $(addprefix binary/,$(PLATFORMS))
+$(addprefix binary/,$(PLATFORMS)): binary/%:
+	CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build $(RELEASE_FLAGS) -ldflags "-s -w $(STAMP)" \
+		-o "$(DIST)/bin/$*/capz-guard" ./cmd/webhook
