@@ -130,6 +130,12 @@ func madeKind(template object.Ref) schema.GroupKind {
 	return schema.GroupKind{Group: template.Kind.Group, Kind: strings.TrimSuffix(template.Kind.Kind, "Template")}
 }
 
+// A patch reaches the mode if its path leads one of these.
+const (
+	classicModePointer  = "/spec/template/spec/mode/"
+	embeddedModePointer = "/spec/template/spec/resources/0/spec/mode/"
+)
+
 var (
 	literalMode = regexp.MustCompile(`(?m)(?:^\s*|")mode"?: ?"?(System|User)\b`)
 	branching   = regexp.MustCompile(`\{\{-?\s*(if|with|range)\b`)
@@ -149,7 +155,7 @@ func patchedMode(class *object.Object, templateKind, poolClass, mode string) str
 			}
 			for _, operation := range definition.Field("jsonPatches").Items() {
 				pointer := operation.Field("path").Text() + "/"
-				if !strings.HasPrefix("/spec/template/spec/mode/", pointer) && !strings.HasPrefix("/spec/template/spec/resources/0/spec/mode/", pointer) {
+				if !strings.HasPrefix(classicModePointer, pointer) && !strings.HasPrefix(embeddedModePointer, pointer) {
 					continue
 				}
 				text := cmp.Or(operation.Get("valueFrom.template").Text(), string(operation.Field("value").Raw()))
