@@ -4,6 +4,8 @@ package tools
 type program struct {
 	// conda is its conda-forge package, as a match spec; empty if there is none.
 	conda string
+	// debian lists the Debian packages that have held it, in the order to try.
+	debian []string
 	// dir is the module under test/tools that pins its source.
 	dir string
 	// pkg is its main package.
@@ -50,7 +52,7 @@ var catalog = map[string]program{
 	},
 	"promtool": {
 		// conda-forge's prometheus package leaves it out.
-		dir: "prometheus",
+		debian: []string{"promtool", "prometheus"}, dir: "prometheus",
 		pkg: "github.com/prometheus/prometheus/cmd/promtool",
 	},
 	"actionlint": {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +25,37 @@ func fromConda(cache, name string, prog program) entry {
 			_, err := run(ctx, "", "micromamba", "create", "--yes", "--quiet", "--prefix", dir,
 				"--override-channels", "--channel", "conda-forge", prog.conda)
 			return err
+		},
+	}
+}
+
+// fromDebian unpacks a package into the cache, with package lists of its own: it needs no root.
+func fromDebian(cache, name string, prog program) entry {
+	dir := filepath.Join(cache, "debian", name)
+	return entry{
+		dir:     dir,
+		program: filepath.Join(dir, "usr", "bin", name),
+		action:  fmt.Sprintf("unpacking %s from the system's package archive", name),
+		install: func(ctx context.Context) error {
+			scratch := filepath.Join(dir, "apt")
+			if err := os.MkdirAll(filepath.Join(scratch, "partial"), 0o750); err != nil {
+				return err
+			}
+			defer os.RemoveAll(scratch)
+			apt := func(args ...string) error {
+				_, err := run(ctx, scratch, "apt-get", append(args, "-o", "Dir::State::Lists="+scratch, "-o", "Dir::Cache="+scratch)...)
+				return err
+			}
+			// One unreachable source fails the update, though the others may have the package.
+			errs := []error{apt("update")}
+			for _, pkg := range prog.debian {
+				errs = append(errs, apt("download", pkg))
+				if files, _ := fs.Glob(os.DirFS(scratch), "*.deb"); len(files) > 0 {
+					_, err := run(ctx, scratch, "dpkg-deb", "--extract", files[0], dir)
+					return err
+				}
+			}
+			return fmt.Errorf("no package was downloaded: %w", errors.Join(errs...))
 		},
 	}
 }

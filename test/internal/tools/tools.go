@@ -25,9 +25,9 @@ func Names() []string {
 }
 
 // Path returns the absolute path of a program: the one on the PATH, else one
-// cached earlier, else conda-forge's if micromamba is there, else one built
-// with Go. Progress goes to standard error. Any number of goroutines and
-// processes may ask at once.
+// cached earlier, else conda-forge's if micromamba is there, else Debian's if
+// apt-get is, else one built with Go. Progress goes to standard error. Any
+// number of goroutines and processes may ask at once.
 func Path(ctx context.Context, name string) (string, error) {
 	prog, ok := catalog[name]
 	if !ok {
@@ -45,22 +45,29 @@ func Path(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	conda := fromConda(cache, name, prog)
-	for _, e := range []entry{conda, source} {
+	conda, debian := fromConda(cache, name, prog), fromDebian(cache, name, prog)
+	for _, e := range []entry{conda, debian, source} {
 		if e.complete() {
 			return e.program, nil
 		}
 	}
 
+	var prebuilt []entry
 	if _, err := exec.LookPath("micromamba"); err == nil && prog.conda != "" {
-		err := conda.ensure(ctx)
+		prebuilt = append(prebuilt, conda)
+	}
+	if _, err := exec.LookPath("apt-get"); err == nil && len(prog.debian) > 0 {
+		prebuilt = append(prebuilt, debian)
+	}
+	for _, e := range prebuilt {
+		err := e.ensure(ctx)
 		if err == nil {
-			return conda.program, nil
+			return e.program, nil
 		}
 		if ctx.Err() != nil {
 			return "", err
 		}
-		progress("%v\nFalling back to a build with Go", err)
+		progress("%v\nTrying another way", err)
 	}
 	if err := source.ensure(ctx); err != nil {
 		return "", err

@@ -93,6 +93,23 @@ func TestFailedInstallIsNotCached(t *testing.T) {
 	}
 }
 
+func TestDebianPackage(t *testing.T) {
+	const dpkg = `/bin/mkdir -p "$3/usr/bin"; echo "$2" > "$3/usr/bin/promtool"`
+	for name, tc := range map[string]struct{ apt, want string }{
+		"its own package":    {`[ "$1" = update ] || echo > "$2.deb"`, "promtool.deb"},
+		"the older package":  {`[ "$2" = prometheus ] && echo > "$2.deb"`, "prometheus.deb"},
+		"no package, and Go": {`exit 100`, "-s -w"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			emptyCache(t)
+			machine(t, map[string]string{"apt-get": tc.apt, "dpkg-deb": dpkg, "go": goCommand})
+			if path, err := Path(t.Context(), "promtool"); err != nil || words(path) != tc.want {
+				t.Errorf("Path() = a file with %q, %v; want %q", words(path), err, tc.want)
+			}
+		})
+	}
+}
+
 func TestUnknownProgram(t *testing.T) {
 	if _, err := Path(t.Context(), "hlem"); err == nil || !strings.Contains(err.Error(), "helm") {
 		t.Errorf("Path() = %v, want an error that lists the known programs", err)
