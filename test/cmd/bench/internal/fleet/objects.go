@@ -1,0 +1,82 @@
+package fleet
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"text/template"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+//go:embed objects.tmpl
+var objectsText string
+
+var templates = template.Must(template.New("objects").Parse(objectsText))
+
+// object is an object of any kind.
+type object struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     json.RawMessage   `json:"spec,omitempty"`
+	Status   json.RawMessage   `json:"status,omitempty"`
+}
+
+// subject is a cluster, and which of its pools is meant.
+type subject struct {
+	Cluster
+	API   api
+	Index int
+}
+
+// Mode is the pool's.
+func (s subject) Mode() string {
+	if s.Index < s.SystemPools {
+		return "System"
+	}
+	return "User"
+}
+
+// render returns an object with what kubectl and the controllers leave on it.
+func (s subject) render(kind Kind, name string, owner *object) (*object, error) {
+	var text bytes.Buffer
+	if err := templates.ExecuteTemplate(&text, kind.Kind, s); err != nil {
+		return nil, err
+	}
+	o := &object{
+		TypeMeta: metav1.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind},
+		Metadata: metav1.ObjectMeta{Namespace: s.Namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: s.Name}},
+	}
+	if err := json.Unmarshal(text.Bytes(), o); err != nil {
+		return nil, fmt.Errorf("the template of %s: %w", kind.Kind, err)
+	}
+	applied, err := json.Marshal(object{TypeMeta: o.TypeMeta, Metadata: o.Metadata, Spec: o.Spec})
+	if err != nil {
+		return nil, err
+	}
+	o.Metadata.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: string(applied)}
+
+	switch kind {
+	case classic.Pool:
+		o.Metadata.Labels["azuremanagedmachinepool.infrastructure.cluster.x-k8s.io/agentpoolmode"] = s.Mode()
+	case machinePoolKind:
+		manager := "true"
+		if s.ASO {
+			manager = "aks"
+		}
+		o.Metadata.Annotations[clusterv1.ReplicasManagedByAnnotation] = manager
+	}
+	if kind.finalizer != "" {
+		o.Metadata.Finalizers = []string{kind.finalizer}
+	}
+	if owner != nil {
+		o.Metadata.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Metadata.Name, UID: owner.Metadata.UID,
+			Controller: new(kind != machinePoolKind), BlockOwnerDeletion: new(true),
+		}}
+	}
+	return o, nil
+}

@@ -1,0 +1,33 @@
+package process
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// CPU returns the time that all the process's threads have run, in user and kernel mode.
+func (p *Process) CPU() (time.Duration, error) {
+	// Linux's name for another process's CPU clock, as clock_getcpuclockid(3) gives it.
+	clock := int32(^p.running.PID()<<3 | 2)
+	var now unix.Timespec
+	if err := unix.ClockGettime(clock, &now); err != nil {
+		return 0, fmt.Errorf("reading the CPU clock of %s: %w", p.name, err)
+	}
+	return time.Duration(now.Nano()), nil
+}
+
+// Memory returns the bytes that are resident now, and the most that ever were.
+func (p *Process) Memory() (resident, peak int64, err error) {
+	proc, err := procfs.NewProc(p.running.PID())
+	if err != nil {
+		return 0, 0, fmt.Errorf("finding %s: %w", p.name, err)
+	}
+	status, err := proc.NewStatus()
+	if err != nil {
+		return 0, 0, fmt.Errorf("reading the memory of %s: %w", p.name, err)
+	}
+	return int64(status.VmRSS), int64(status.VmHWM), nil
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capz-guard/capz-guard/test/cmd/bench/internal/fleet"
+	"github.com/capz-guard/capz-guard/test/internal/controlplane"
+)
+
+// layout names a fleet, and its context in a kept kubeconfig.
+type layout string
+
+const (
+	small          layout = "small"
+	manyNamespaces layout = "many-namespaces"
+	oneNamespace   layout = "one-namespace"
+)
+
+// layouts starts with the one that the others are compared to.
+var layouts = []layout{small, manyNamespaces, oneNamespace}
+
+// plane is an API server that holds a fleet.
+type plane struct {
+	*controlplane.ControlPlane
+	shape fleet.Shape
+	store *fleet.Store
+	// borrowed is whether another run holds it.
+	borrowed bool
+}
+
+// plane returns the API server for a layout, which it starts and fills on first use.
+func (b *bench) plane(ctx context.Context, l layout) (*plane, error) {
+	if p, ok := b.planes[l]; ok {
+		return p, nil
+	}
+	shape := fleet.Shape{Clusters: b.clusters, Pools: b.pools, OneNamespace: l == oneNamespace}
+	if l == small {
+		shape = fleet.Small
+	}
+	b.logf("loading %s", shape)
+	cp, err := controlplane.Start(ctx, controlplane.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if err := fleet.Load(ctx, cp, shape); err != nil {
+		return nil, errors.Join(fmt.Errorf("loading %s: %w", shape, err), cp.Stop())
+	}
+	p := &plane{ControlPlane: cp, shape: shape}
+	if err := p.connect(); err != nil {
+		return nil, errors.Join(err, cp.Stop())
+	}
+	b.logf("loaded")
+	b.planes[l] = p
+	return p, nil
+}
+
+// connect gives the plane clients that keep quiet about deprecated kinds.
+func (p *plane) connect() (err error) {
+	p.Config = rest.CopyConfig(p.Config)
+	p.Config.QPS, p.Config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	if p.Client, err = client.New(p.Config, client.Options{}); err != nil {
+		return err
+	}
+	p.store, err = fleet.NewStore(p.Config)
+	return err
+}
+
+// keepPlanes writes one kubeconfig for all the planes, and waits for ctx to end.
+func (b *bench) keepPlanes(ctx context.Context) error {
+	kept := clientcmdapi.NewConfig()
+	for _, l := range layouts {
+		p, ok := b.planes[l]
+		if !ok {
+			continue
+		}
+		own, err := clientcmd.LoadFromFile(p.Kubeconfig)
+		if err != nil {
+			return err
+		}
+		name, current := string(l), own.Contexts[own.CurrentContext]
+		kept.Clusters[name], kept.AuthInfos[name] = own.Clusters[current.Cluster], own.AuthInfos[current.AuthInfo]
+		kept.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: current.Namespace}
+		if kept.CurrentContext == "" || l == manyNamespaces {
+			kept.CurrentContext = name
+		}
+	}
+	path := filepath.Join(b.box.Dir, "kubeconfig")
+	if err := clientcmd.WriteToFile(*kept, path); err != nil {
+		return err
+	}
+	fmt.Printf("\nThe API servers run until this is interrupted. Use them with\n  -kubeconfig %s\n", path)
+	<-ctx.Done()
+	return nil
+}
+
+// attachPlanes takes up what keepPlanes wrote. A layout that is missing is loaded when needed, at the same size.
+func (b *bench) attachPlanes(ctx context.Context) error {
+	kept, err := clientcmd.LoadFromFile(b.kubeconfig)
+	if err != nil {
+		return fmt.Errorf("-kubeconfig: %w", err)
+	}
+	for _, l := range layouts {
+		if kept.Contexts[string(l)] == nil {
+			continue
+		}
+		kept.CurrentContext = string(l)
+		cp := &controlplane.ControlPlane{Kubeconfig: filepath.Join(b.box.Dir, string(l)+".kubeconfig")}
+		if err := clientcmd.WriteToFile(*kept, cp.Kubeconfig); err != nil {
+			return err
+		}
+		if cp.Config, err = clientcmd.BuildConfigFromFlags("", cp.Kubeconfig); err != nil {
+			return err
+		}
+		p := &plane{ControlPlane: cp, borrowed: true}
+		if err := p.connect(); err != nil {
+			return err
+		}
+		if p.shape, err = fleet.Loaded(ctx, p.Client); err != nil {
+			return fmt.Errorf("-kubeconfig, context %s: %w", l, err)
+		}
+		if l != small {
+			b.clusters, b.pools = p.shape.Clusters, p.shape.Pools
+		}
+		b.logf("using %s", p.shape)
+		b.planes[l] = p
+	}
+	if len(b.planes) == 0 {
+		return fmt.Errorf("-kubeconfig: %s is not from a run with -keep", b.kubeconfig)
+	}
+	return nil
+}
