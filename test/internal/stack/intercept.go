@@ -14,6 +14,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Interceptor sees each request that passes a ByRequest Service, concurrently.
@@ -55,6 +56,16 @@ func (c *Call) Forward(ctx context.Context) (*admissionv1.AdmissionResponse, err
 		return nil, fmt.Errorf("the replica answered %d: %s", c.code, c.reply)
 	}
 	return review.Response, nil
+}
+
+// Admit stands in for Forward, and admits the request without asking a replica.
+func (c *Call) Admit() (err error) {
+	c.reply, err = json.Marshal(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"},
+		Response: &admissionv1.AdmissionResponse{UID: c.Request.UID, Allowed: true},
+	})
+	c.code = http.StatusOK
+	return err
 }
 
 func (c *Call) send(ctx context.Context) error {

@@ -1,0 +1,372 @@
+# Changes to a running sample cluster, by rule, in the format of the rules' examples.
+# `given` names the sample, and "demo" stands for the cluster's name and namespace.
+
+system-pool:
+- name: the only System pool is deleted
+  given: [aks]
+  delete: AzureManagedMachinePool/demo-pool0
+  want: deny
+- name: its MachinePool is deleted
+  given: [aks]
+  delete: MachinePool/demo-pool0
+  want: deny
+- name: it is demoted
+  given: [aks]
+  update: AzureManagedMachinePool/demo-pool0
+  set:
+    spec.mode: User
+  want: deny
+- name: it is scaled to zero
+  given: [aks]
+  scale: MachinePool/demo-pool0
+  set:
+    spec.replicas: 0
+  want: deny
+- name: one of two is demoted
+  given: [aks]
+  with:
+    AzureManagedMachinePool/demo-pool1:
+      spec.mode: System
+  update: AzureManagedMachinePool/demo-pool0
+  set:
+    spec.mode: User
+  want: allow
+- name: the only System pool is deleted
+  given: [aks-aso]
+  delete: AzureASOManagedMachinePool/demo-pool0
+  want: deny
+- name: its MachinePool is deleted
+  given: [aks-aso]
+  delete: MachinePool/demo-pool0
+  want: deny
+- name: it is demoted
+  given: [aks-aso]
+  update: AzureASOManagedMachinePool/demo-pool0
+  set:
+    spec.resources[0].spec.mode: User
+  want: deny
+- name: it is scaled to zero
+  given: [aks-aso]
+  scale: MachinePool/demo-pool0
+  set:
+    spec.replicas: 0
+  want: deny
+- name: one of two is demoted
+  given: [aks-aso]
+  with:
+    AzureASOManagedMachinePool/demo-pool1:
+      spec.resources[0].spec.mode: System
+  update: AzureASOManagedMachinePool/demo-pool0
+  set:
+    spec.resources[0].spec.mode: User
+  want: allow
+
+immutable-fields:
+- name: the cluster changes its region
+  given: [aks]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.location: northeurope
+  want: deny
+- name: a pool gets a node label
+  given: [aks]
+  update: AzureManagedMachinePool/demo-pool1
+  set:
+    spec.nodeLabels: {team: a}
+  want: allow
+- name: the cluster changes its region
+  given: [aks-aso]
+  update: AzureASOManagedControlPlane/demo
+  set:
+    spec.resources[0].spec.location: northeurope
+  want: deny
+- name: a pool gets a node label
+  given: [aks-aso]
+  update: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.resources[0].spec.nodeLabels: {team: a}
+  want: allow
+
+deletion-protection:
+- name: a protected Cluster is deleted
+  given: [aks]
+  with:
+    Cluster/demo:
+      metadata.labels[capz-guard/protect]: "true"
+  delete: Cluster/demo
+  want: deny
+- name: the identity in use is deleted
+  given: [aks]
+  delete: AzureClusterIdentity/demo-identity
+  want: deny
+- name: a protected Cluster's control plane is deleted
+  given: [aks-aso]
+  with:
+    Cluster/demo:
+      metadata.labels[capz-guard/protect]: "true"
+  delete: AzureASOManagedControlPlane/demo
+  want: deny
+- name: the resource group is dropped
+  given: [aks-aso]
+  update: AzureASOManagedCluster/demo
+  set:
+    spec.resources: []
+  want: deny
+- name: an unprotected Cluster is deleted
+  given: [aks]
+  delete: Cluster/demo
+  want: allow
+- name: an unprotected Cluster is deleted
+  given: [aks-aso]
+  delete: Cluster/demo
+  want: allow
+
+aks-limits:
+- name: a System pool is Spot
+  given: [aks]
+  create: AzureManagedMachinePool/demo-pool0
+  set:
+    spec.scaleSetPriority: Spot
+  want: deny
+- name: a System pool is Spot
+  given: [aks-aso]
+  create: AzureASOManagedMachinePool/demo-pool0
+  set:
+    spec.resources[0].spec.scaleSetPriority: Spot
+  want: deny
+- name: a User pool is Spot
+  given: [aks]
+  create: AzureManagedMachinePool/demo-pool1
+  set:
+    spec.scaleSetPriority: Spot
+  want: allow
+- name: a User pool is Spot
+  given: [aks-aso]
+  create: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.resources[0].spec.scaleSetPriority: Spot
+  want: allow
+
+version-skew:
+- name: the control plane skips a minor
+  given: [aks]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.35.0
+  want: deny
+- name: it takes one step
+  given: [aks]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.34.1
+  want: allow
+- name: the control plane skips a minor
+  given: [aks-aso]
+  update: AzureASOManagedControlPlane/demo
+  set:
+    spec.version: v1.35.0
+  want: deny
+- name: it takes one step
+  given: [aks-aso]
+  update: AzureASOManagedControlPlane/demo
+  set:
+    spec.version: v1.34.1
+  want: allow
+
+pool-sync:
+- name: a count contradicts the MachinePool
+  given: [aks-aso]
+  update: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.resources[0].spec.count: 5
+  want: deny
+- name: Git resets autoscaled replicas
+  given: [aks]
+  with:
+    MachinePool/demo-pool1:
+      metadata.annotations[cluster.x-k8s.io/replicas-managed-by]: "true"
+    AzureManagedMachinePool/demo-pool1:
+      spec.scaling: {minSize: 1, maxSize: 5}
+  update: MachinePool/demo-pool1
+  set:
+    spec.replicas: 4
+  want: warn
+- name: a pool is scaled
+  given: [aks]
+  scale: MachinePool/demo-pool1
+  set:
+    spec.replicas: 5
+  want: allow
+- name: a pool is scaled
+  given: [aks-aso]
+  scale: MachinePool/demo-pool1
+  set:
+    spec.replicas: 5
+  want: allow
+
+cloud-environment:
+- name: ASO is not set up for the cloud
+  given: [aks]
+  create: AzureManagedControlPlane/demo
+  set:
+    spec.azureEnvironment: AzureChinaCloud
+  want: warn
+- name: the cloud is unknown
+  given: [aks]
+  create: AzureManagedControlPlane/demo
+  set:
+    spec.azureEnvironment: AzureMoonCloud
+  want: deny
+- name: the cloud is the public one
+  given: [aks]
+  create: AzureManagedControlPlane/demo
+  set:
+    spec.azureEnvironment: AzurePublicCloud
+  want: allow
+
+provider-id:
+- name: an ID is malformed
+  given: [aks]
+  update: AzureManagedMachinePool/demo-pool1
+  set:
+    spec.providerIDList: [node-0]
+  want: warn
+- name: a node is replaced
+  given: [aks]
+  update: AzureManagedMachinePool/demo-pool1
+  set:
+    spec.providerIDList:
+    - azure:///subscriptions/0/resourceGroups/mc_demo/providers/Microsoft.Compute/virtualMachineScaleSets/aks-new/virtualMachines/0
+  want: allow
+- name: an ID is malformed
+  given: [aks-aso]
+  update: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.providerIDList: [node-0]
+  want: warn
+- name: a node is replaced
+  given: [aks-aso]
+  update: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.providerIDList:
+    - azure:///subscriptions/0/resourceGroups/mc_demo/providers/Microsoft.Compute/virtualMachineScaleSets/aks-new/virtualMachines/0
+  want: allow
+
+duplicate-target:
+- name: two pools have one Azure name
+  given: [aks]
+  create: AzureManagedMachinePool/demo-pool1
+  set:
+    spec.name: pool0
+  want: warn
+- name: two pools embed one agent pool
+  given: [aks-aso]
+  create: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.resources[0].metadata.name: demo-pool0
+  want: deny
+- name: a pool has names of its own
+  given: [aks]
+  create: AzureManagedMachinePool/demo-pool1
+  want: allow
+- name: a pool has names of its own
+  given: [aks-aso]
+  create: AzureASOManagedMachinePool/demo-pool1
+  want: allow
+
+move-release:
+- name: the System pool is marked for a move
+  given: [aks]
+  with:
+    Cluster/demo:
+      spec.paused: true
+  update: AzureManagedMachinePool/demo-pool0
+  set:
+    metadata.annotations[clusterctl.cluster.x-k8s.io/delete-for-move]: ""
+  edits:
+    metadata.labels[cluster.x-k8s.io/cluster-name]: null
+- name: the User pool is marked
+  given: [aks]
+  with:
+    Cluster/demo:
+      spec.paused: true
+  update: AzureManagedMachinePool/demo-pool1
+  set:
+    metadata.annotations[clusterctl.cluster.x-k8s.io/delete-for-move]: ""
+
+move-repair:
+- name: a pool arrives under a paused Cluster
+  given: [aks]
+  with:
+    Cluster/demo:
+      spec.paused: true
+  create: AWSMachinePool.infrastructure.cluster.x-k8s.io/demo-workers
+  set:
+    metadata.labels[cluster.x-k8s.io/cluster-name]: demo
+    spec.awsLaunchTemplate.rootVolume: {size: 100, deviceName: /dev/sda1}
+  edits:
+    spec.awsLaunchTemplate.rootVolume.deviceName: null
+- name: the same pool is new
+  given: [aks]
+  create: AWSMachinePool.infrastructure.cluster.x-k8s.io/demo-workers
+  set:
+    metadata.labels[cluster.x-k8s.io/cluster-name]: demo
+    spec.awsLaunchTemplate.rootVolume: {size: 100, deviceName: /dev/sda1}
+
+provider-id-case:
+- name: a resource group is in capitals
+  given: [aks]
+  update: AzureManagedMachinePool/demo-pool1
+  set:
+    spec.providerIDList:
+    - azure:///subscriptions/0/resourceGroups/MC_demo/providers/Microsoft.Compute/virtualMachineScaleSets/aks-new/virtualMachines/0
+  edits:
+    spec.providerIDList:
+    - azure:///subscriptions/0/resourceGroups/mc_demo/providers/Microsoft.Compute/virtualMachineScaleSets/aks-new/virtualMachines/0
+- name: the same ID comes from a Node
+  given: [aks-aso]
+  update: AzureASOManagedMachinePool/demo-pool1
+  set:
+    spec.providerIDList:
+    - azure:///subscriptions/0/resourceGroups/MC_demo/providers/Microsoft.Compute/virtualMachineScaleSets/aks-new/virtualMachines/0
+
+agent-pool-sync:
+- name: an agent pool names a MachinePool
+  given: [aks-aso]
+  create: ManagedClustersAgentPool.containerservice.azure.com/demo-batch
+  set:
+    metadata.labels[capz-guard/machine-pool]: demo-pool1
+    spec: {azureName: batch, owner: {name: demo}, mode: User}
+  edits:
+    spec.orchestratorVersion: 1.33.2
+    spec.count: 2
+- name: it names none
+  given: [aks-aso]
+  create: ManagedClustersAgentPool.containerservice.azure.com/demo-batch
+  set:
+    spec: {azureName: batch, owner: {name: demo}, mode: User}
+
+aso-cloud:
+- name: the cluster is in China
+  given: [aks]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.azureEnvironment: AzureChinaCloud
+  create: Secret/demo-aso-secret
+  set:
+    metadata.labels: {demo: owned}
+    metadata.ownerReferences:
+    - {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureManagedControlPlane, name: demo, uid: any}
+    data: {AUTH_MODE: d29ya2xvYWRpZGVudGl0eQ==}
+  edits:
+    data.AZURE_RESOURCE_MANAGER_ENDPOINT: aHR0cHM6Ly9tYW5hZ2VtZW50LmNoaW5hY2xvdWRhcGkuY24=
+    data.AZURE_RESOURCE_MANAGER_AUDIENCE: aHR0cHM6Ly9tYW5hZ2VtZW50LmNvcmUuY2hpbmFjbG91ZGFwaS5jbi8=
+    data.AZURE_AUTHORITY_HOST: aHR0cHM6Ly9sb2dpbi5jaGluYWNsb3VkYXBpLmNuLw==
+- name: it is in the public cloud
+  given: [aks]
+  create: Secret/demo-aso-secret
+  set:
+    metadata.labels: {demo: owned}
+    metadata.ownerReferences:
+    - {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureManagedControlPlane, name: demo, uid: any}
+    data: {AUTH_MODE: d29ya2xvYWRpZGVudGl0eQ==}
