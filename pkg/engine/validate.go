@@ -151,15 +151,15 @@ func (e *Engine) run(ctx context.Context, entry *Entry, mode Mode, req *rule.Req
 	if r := s.attempt.removal; r != nil && r.rule == entry {
 		s = r.surroundings
 	}
-	place, err := s.Place(ctx)
-	if err != nil || place.Phase.Leaving() {
-		return nil, err
-	}
-	if !entry.HoldsInTerminatingNamespace && req.Subject().Namespace != "" {
-		namespace, err := s.Get(ctx, object.Ref{Kind: kinds.Namespace, Name: req.Subject().Namespace})
-		if err != nil || namespace.Terminating() {
-			return nil, err
+	place, yields, err := s.yields(ctx, entry)
+	if yields && (&Verdict{Results: results}).Denied() {
+		// Nor any other denial, unless the API server cannot be asked: a teardown must finish.
+		if current, still, err := s.attempt.liveSurroundings().of(s.change).yields(ctx, entry); err == nil {
+			place, yields = current, still
 		}
+	}
+	if err != nil || yields {
+		return nil, err
 	}
 	if ruleErr != nil {
 		return nil, ruleErr
@@ -169,6 +169,17 @@ func (e *Engine) run(ctx context.Context, entry *Entry, mode Mode, req *rule.Req
 	}
 	e.applyOverride(results, req.Subject(), s.attempt.state.now())
 	return results, nil
+}
+
+// yields reports whether a rule gives way, because the object or its Namespace is on its way out.
+func (s *surroundings) yields(ctx context.Context, entry *Entry) (model.Place, bool, error) {
+	place, err := s.Place(ctx)
+	name := s.change.Subject().Namespace
+	if err != nil || place.Phase.Leaving() || entry.HoldsInTerminatingNamespace || name == "" {
+		return place, err == nil && place.Phase.Leaving(), err
+	}
+	namespace, err := s.Get(ctx, object.Ref{Kind: kinds.Namespace, Name: name})
+	return place, namespace.Terminating(), err
 }
 
 // arriving reports whether the object is known to be Arriving, so that the rule

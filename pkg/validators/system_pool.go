@@ -31,8 +31,8 @@ MachinePool, or by dropping its entry from spec.resources or from the Cluster's 
 cannot both pass. Also denied, whatever other pools there are: a System pool at zero nodes, or one that can
 autoscale to zero. A count that an autoscaler reports is let through.
 
-**Warned about:** a removal whose only survivors have no nodes yet, and a topology edit that relies on a new
-pool whose mode the ClusterClass does not settle.
+**Warned about:** a removal whose only survivors have no nodes yet or want none, and a topology edit that
+relies on a new pool whose mode the ClusterClass does not settle.
 
 **Admitted:** a move, a teardown, and the removal of a pool whose Cluster is gone.
 

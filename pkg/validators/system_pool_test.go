@@ -45,14 +45,15 @@ func TestSystemPoolRoutes(t *testing.T) {
 	}
 	const one, two = `given: [API], `, `given: [API, API-spare], `
 	states := map[string]string{
-		"the only one":                one + `want: deny`,
-		"one of two":                  two + `want: allow`,
-		"the survivor has no nodes":   two + `with: {POOL/demo-spare: {status: null}}, want: warn`,
-		"the survivor lists its IDs":  two + `with: {POOL/demo-spare: {status: null, spec.providerIDList: [a]}}, want: allow`,
-		"the other is terminating":    two + `with: {POOL/demo-spare: ` + terminatingEdit + `}, want: deny`,
-		"its MachinePool is":          two + `with: {MachinePool/demo-spare: ` + terminatingEdit + `}, want: deny`,
-		"the other has no pool yet":   two + `without: [POOL/demo-spare], want: deny`,
-		"the other lacks MachinePool": two + `without: [MachinePool/demo-spare], want: deny`,
+		"the only one":                 one + `want: deny`,
+		"one of two":                   two + `want: allow`,
+		"the survivor has no nodes":    two + `with: {POOL/demo-spare: {status: null}}, want: warn`,
+		"the survivor is to have none": two + `with: {MachinePool/demo-spare: {spec.replicas: 0}}, want: warn`,
+		"the survivor lists its IDs":   two + `with: {POOL/demo-spare: {status: null, spec.providerIDList: [a]}}, want: allow`,
+		"the other is terminating":     two + `with: {POOL/demo-spare: ` + terminatingEdit + `}, want: deny`,
+		"its MachinePool is":           two + `with: {MachinePool/demo-spare: ` + terminatingEdit + `}, want: deny`,
+		"the other has no pool yet":    two + `without: [POOL/demo-spare], want: deny`,
+		"the other lacks MachinePool":  two + `without: [MachinePool/demo-spare], want: deny`,
 		"the other is in another cluster, whatever its label": two +
 			`with: {MachinePool/demo-spare: {spec.clusterName: other}}, want: deny`,
 		"the survivor has no links": two + `with: {POOL/demo-spare: ` + unlinkedEdit + `, MachinePool/demo-spare: ` + unlinkedEdit + `}, want: allow`,

@@ -160,7 +160,7 @@ func CheckRemoval(ctx context.Context, req *rule.Request, allowWhilePaused bool)
 		return nil, err
 	}
 	what := fmt.Sprintf("%s System pool %s", route.verb, object.Quote(lost[0].Pool.Name))
-	if req.Kind() == kinds.Cluster && search.survivor.Object == nil {
+	if req.Kind() == kinds.Cluster && search.survivor.Pool.Object == nil {
 		if findings, err := checkReplacements(ctx, req, live, what); err != nil || findings != nil {
 			return findings, err
 		}

@@ -52,7 +52,11 @@ func checkPoolSize(ctx context.Context, req *rule.Request) (findings rule.Findin
 	if (model.Pool{Object: req.Old}).System() {
 		return findings, nil
 	}
-	place, err := req.Place(ctx)
+	surroundings := req.Surroundings
+	if req.Old != nil {
+		surroundings = req.Live() // A User pool may have been scaled to zero a moment ago.
+	}
+	place, err := surroundings.Place(ctx)
 	if wantsNoNodes(place.MachinePool) {
 		findings.Add(rule.Denyf(pool.Mode().Path(), "MachinePool %s has 0 replicas, and AKS refuses a System pool with no nodes",
 			object.Quote(place.MachinePool.Name)).Fix("first raise its replicas to at least 1"))

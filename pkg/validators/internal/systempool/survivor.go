@@ -19,11 +19,17 @@ type search struct {
 	leaving          []string
 	needsMachinePool bool
 
-	// survivor is the best that has been found; one with nodes ends the search.
-	survivor model.Pool
+	// survivor is the best that has been found; one that keeps nodes ends the search.
+	survivor model.Member
 	// reserved would be a survivor but for another removal, which expires after wait.
 	reserved model.Pool
 	wait     time.Duration
+}
+
+// settled reports whether the survivor has nodes and is to keep some. A pool can come to
+// want none, by being promoted and scaled to zero at the same moment.
+func (s *search) settled() bool {
+	return s.survivor.Pool.HasNodes() && !wantsNoNodes(s.survivor.MachinePool)
 }
 
 // run first confirms the pools that the cache suggests, which takes a few reads
@@ -31,7 +37,7 @@ type search struct {
 func (s *search) run(ctx context.Context) error {
 	// The cache is only a hint here, so it does not matter if it cannot answer.
 	suggested, _ := model.Members(ctx, s.live.Cached(), s.cluster.Namespace, s.cluster.Name)
-	if err := s.try(ctx, suggested); err != nil || s.survivor.HasNodes() {
+	if err := s.try(ctx, suggested); err != nil || s.settled() {
 		return err
 	}
 	all, err := model.SweepMembers(ctx, s.live, s.cluster.Namespace, s.cluster.Name)
@@ -58,7 +64,7 @@ func (s *search) try(ctx context.Context, candidates []model.Member) error {
 			wait = max(wait, s.live.Pending(topologyToken(name)))
 		}
 		if wait == 0 {
-			if s.survivor = member.Pool; s.survivor.HasNodes() {
+			if s.survivor = member; s.settled() {
 				return nil
 			}
 		} else if s.wait == 0 || wait < s.wait {
@@ -97,11 +103,14 @@ func (s *search) stays(m model.Member) bool {
 func (s *search) findings(path, what string) rule.Findings {
 	cluster := object.Quote(s.cluster.Name)
 	switch {
-	case s.survivor.HasNodes():
+	case s.settled():
 		return nil
-	case s.survivor.Object != nil:
+	case wantsNoNodes(s.survivor.MachinePool):
+		return rule.Findings{rule.Warnf(path, "%s leaves cluster %s with only System pool %s, whose MachinePool has 0 replicas",
+			what, cluster, object.Quote(s.survivor.Pool.Name)).Fix("raise them to at least 1, or AKS may hold the removal up")}
+	case s.survivor.Pool.Object != nil:
 		return rule.Findings{rule.Warnf(path, "%s leaves cluster %s with only System pool %s, which has no nodes yet",
-			what, cluster, object.Quote(s.survivor.Name)).Fix("AKS will hold the removal up until that pool is ready, so check that it comes up")}
+			what, cluster, object.Quote(s.survivor.Pool.Name)).Fix("AKS will hold the removal up until that pool is ready, so check that it comes up")}
 	case s.reserved.Object != nil:
 		return rule.Findings{rule.Denyf(path, "%s could leave cluster %s without one, because the removal of System pool %s has just been admitted",
 			what, cluster, object.Quote(s.reserved.Name)).Fix("keep one of them; if that removal failed, retry in %s", s.wait)}
