@@ -1,0 +1,7 @@
+// Package removal tests that no race and no fault costs a cluster its last
+// System pool, with replicas of the server behind a real API server.
+//
+// The races run in a short form by default. The full one is:
+//
+//	go -C test test ./removal -run 'TestRaces$' -v -timeout 30m -rounds 21 -seed 1
+package removal
