@@ -6,7 +6,7 @@ import (
 )
 
 // Failure is a rule that could not finish. It is no verdict: the request should be retried.
-type Failure struct {
+type Failure struct { //nolint:errname // It is also listed in verdicts that are no errors.
 	Rule string
 	Err  error
 }
@@ -17,7 +17,7 @@ func (f *Failure) Error() string { return fmt.Sprintf("rule %s could not finish:
 func (f *Failure) Unwrap() error { return f.Err }
 
 // Panic is the cause of a Failure when the rule panicked.
-type Panic struct {
+type Panic struct { //nolint:errname // It is named to match Failure.
 	Message string
 	Stack   string
 }
