@@ -51,14 +51,15 @@ type declaration struct {
 }
 
 type target struct {
-	Group      string                  `json:"group"`
-	Kind       string                  `json:"kind"`
-	Resource   string                  `json:"resource,omitempty"`
-	Operations []admissionv1.Operation `json:"operations"`
-	Fields     []string                `json:"fields,omitempty"`
-	Scale      bool                    `json:"scale,omitempty"`
-	Condition  string                  `json:"condition,omitempty"`
-	FailOpen   bool                    `json:"failOpen,omitempty"`
+	Group          string                  `json:"group"`
+	Kind           string                  `json:"kind"`
+	Resource       string                  `json:"resource,omitempty"`
+	Operations     []admissionv1.Operation `json:"operations"`
+	Fields         []string                `json:"fields,omitempty"`
+	Scale          bool                    `json:"scale,omitempty"`
+	ScaleCondition string                  `json:"scaleCondition,omitempty"`
+	Condition      string                  `json:"condition,omitempty"`
+	FailOpen       bool                    `json:"failOpen,omitempty"`
 }
 
 // Generate returns the contents of File for some rules, with their default settings.
@@ -101,7 +102,8 @@ func declare(entry *engine.Entry) declaration {
 	for _, t := range entry.Targets {
 		out.Targets = append(out.Targets, target{
 			Group: t.Kind.Group, Kind: t.Kind.Kind, Resource: t.Resource, Operations: t.Operations,
-			Fields: slices.Sorted(slices.Values(t.Fields)), Scale: t.Scale, Condition: t.Condition, FailOpen: t.FailOpen,
+			Fields: slices.Sorted(slices.Values(t.Fields)), Condition: t.Condition, FailOpen: t.FailOpen,
+			Scale: t.Scale, ScaleCondition: t.ScaleCondition,
 		})
 	}
 	// A rule may build its targets from a map.

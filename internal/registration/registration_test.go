@@ -34,7 +34,7 @@ func TestDeclarationsReachTheChart(t *testing.T) {
 		&mutator{rule.Info{ID: "opt-in", Off: true, Targets: []rule.Target{{Kind: kinds.Secret, Operations: rule.On(rule.Create), Condition: "true"}}}},
 		&validator{rule.Info{ID: "check", Targets: []rule.Target{
 			{Kind: schema.GroupKind{Group: "example.com", Kind: "Goose"}, Resource: "geese", Operations: rule.On(rule.Delete), FailOpen: true},
-			{Kind: kinds.MachinePool, Operations: rule.On(rule.Update), Fields: []string{"spec.b", "spec.a"}, Scale: true},
+			{Kind: kinds.MachinePool, Operations: rule.On(rule.Update), Fields: []string{"spec.b", "spec.a"}, Scale: true, ScaleCondition: "false"},
 		}}},
 	})
 	if err != nil {
@@ -47,7 +47,7 @@ func TestDeclarationsReachTheChart(t *testing.T) {
 	want := []declaration{
 		{ID: "opt-in", Route: "mutate", Mode: engine.Off, Targets: []target{{Kind: "Secret", Operations: rule.On(rule.Create), Condition: "true"}}},
 		{ID: "check", Route: "validate", Mode: engine.Deny, Targets: []target{
-			{Group: "cluster.x-k8s.io", Kind: "MachinePool", Operations: rule.On(rule.Update), Fields: []string{"spec.a", "spec.b"}, Scale: true},
+			{Group: "cluster.x-k8s.io", Kind: "MachinePool", Operations: rule.On(rule.Update), Fields: []string{"spec.a", "spec.b"}, Scale: true, ScaleCondition: "false"},
 			{Group: "example.com", Kind: "Goose", Resource: "geese", Operations: rule.On(rule.Delete), FailOpen: true},
 		}},
 	}

@@ -145,6 +145,8 @@ func (e *Engine) checkDeclaration(entry *Entry) error {
 			return errors.New("a DELETE or a write to /scale cannot be mutated")
 		case target.Scale && target.Kind != kinds.MachinePool:
 			return errors.New("only a MachinePool has /scale")
+		case target.ScaleCondition != "" && !target.Scale:
+			return errors.New("a target with a ScaleCondition needs Scale")
 		}
 		for _, path := range target.Fields {
 			if err := object.CheckPath(path); err != nil {

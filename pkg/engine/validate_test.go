@@ -272,6 +272,7 @@ func TestNewRefuses(t *testing.T) {
 		{faults("override"), nil, "another rule has this ID"},
 		{with(rule.Target{Kind: kinds.Cluster}), nil, "a target needs a kind and at least one operation"},
 		{with(rule.Target{Kind: kinds.Cluster, Operations: rule.On(rule.Update), Scale: true}), nil, "only a MachinePool has /scale"},
+		{with(rule.Target{Kind: kinds.MachinePool, Operations: rule.On(rule.Update), ScaleCondition: "true"}), nil, "needs Scale"},
 		{with(rule.Target{Kind: kinds.Cluster, Operations: rule.On(rule.Update), Fields: []string{"a..b"}}), nil, "is malformed"},
 		{deletes, nil, "cannot be mutated"},
 		{faults("a"), modes{"b": engine.Off}, `there is no rule "b"`},

@@ -32,7 +32,7 @@ AzureASOManagedMachinePool, and to no other. Label any other ManagedClustersAgen
 MachinePool, in the same namespace.
 
 It is not a controller. The agent pool takes the values **at its own next write**, not when the
-MachinePool changes; changing an annotation is enough.
+MachinePool changes. Changing an annotation is enough; a write to its status or finalizers alone is not.
 
 - Under autoscaling it sets the count at creation only, within minCount and maxCount.
 - It never gives a System pool a count of zero.
@@ -42,7 +42,7 @@ MachinePool changes; changing an annotation is enough.
 		Targets: []rule.Target{{
 			Kind:       kinds.AgentPool,
 			Operations: rule.On(rule.Create, rule.Update),
-			Fields:     []string{"spec", "metadata.labels", "metadata.annotations", "metadata.finalizers", "metadata.ownerReferences"},
+			Fields:     []string{"spec", "metadata.labels", "metadata.annotations", "metadata.ownerReferences"},
 			Condition:  "'" + agentPoolSyncLabel + "' in object.metadata.?labels.orValue({})",
 			FailOpen:   true,
 		}},

@@ -74,6 +74,9 @@ type Target struct {
 	Fields []string
 	// Scale adds writes to a MachinePool's /scale.
 	Scale bool
+	// ScaleCondition is to those writes what Condition is to the others. Its object
+	// is a Scale, which has no labels or annotations and leaves out a count of zero.
+	ScaleCondition string
 	// Condition is a CEL match condition that lets the API server keep further
 	// requests from the webhook. The rule must not rely on it having been applied.
 	Condition string

@@ -51,6 +51,7 @@ that no MachinePool refers to cannot stand in for one that has a MachinePool.`,
 				Fields: append([]string{"spec.replicas"}, machinePoolLinks...),
 				Condition: isAKSMachinePool("object") + " && object.?spec.?replicas.orValue(1) == 0 && " +
 					"!('" + model.ReplicasManagedByAnnotation + "' in object.metadata.?annotations.orValue({}))",
+				ScaleCondition: "object.?spec.?replicas.orValue(0) == 0",
 			},
 			{
 				Kind: kinds.Cluster, Operations: rule.On(rule.Create, rule.Update), Fields: []string{model.TopologyPoolsPath},

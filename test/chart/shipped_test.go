@@ -114,6 +114,14 @@ func TestShippedRules(t *testing.T) {
 		}})
 	})
 
+	t.Run("only a scale to zero fails closed", func(t *testing.T) {
+		r.expect(t, []request{
+			{name: "up", kind: kinds.MachinePool, object: one, do: "scale " + two, want: advise},
+			{name: "from zero", kind: kinds.MachinePool, object: "{spec: {replicas: 0}}", do: "scale " + one, want: advise},
+			{name: "to zero", kind: kinds.MachinePool, object: one, do: "scale {spec: {replicas: 0}}", want: enforce},
+		})
+	})
+
 	for _, entry := range shippedRules(t) {
 		t.Run("every target of "+entry.ID, func(t *testing.T) {
 			for _, target := range entry.Targets {
@@ -142,7 +150,7 @@ func requestsFor(t *testing.T, target rule.Target) []request {
 	}
 	var requests []request
 	add := func(do string) { requests = append(requests, request{kind: target.Kind, object: one, do: do}) }
-	if target.Scale {
+	if target.Scale && target.ScaleCondition == "" {
 		add("scale " + two)
 	}
 	for _, operation := range target.Operations {

@@ -265,6 +265,7 @@ rules:
     - CREATE
     - UPDATE
     scale: true
+    scaleCondition: object.?spec.?replicas.orValue(0) == 0
   - fields:
     - spec.resources
     group: infrastructure.cluster.x-k8s.io
@@ -1151,7 +1152,6 @@ rules:
     failOpen: true
     fields:
     - metadata.annotations
-    - metadata.finalizers
     - metadata.labels
     - metadata.ownerReferences
     - spec

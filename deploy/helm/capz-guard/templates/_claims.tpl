@@ -28,6 +28,7 @@ the kinds of Kubernetes and cert-manager, which the webhook's own start depends 
   {{- if eq $operation "scale" -}}
     {{- /* A Scale has neither labels nor a deletion timestamp. */ -}}
     {{- $claim = merge (dict "operation" "UPDATE" "resource" (printf "%s/scale" $target.resource) "lookups" (list `[?"spec"]`)) $claim -}}
+    {{- with $target.scaleCondition }}{{ $guards = append $guards (printf "(%s)" .) }}{{ end -}}
   {{- else -}}
     {{- if not (has $operation (list "CREATE" "UPDATE" "DELETE")) -}}
       {{- fail (printf "config: rule %s has the operation %q; choose from CREATE, UPDATE, DELETE" $rule.id (toString $operation)) -}}
