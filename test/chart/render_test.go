@@ -52,26 +52,53 @@ func TestEveryRenderIsTheSame(t *testing.T) {
 func TestFaultyValuesAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{
 		"replicas: 3": "replicas",
-		"monitoring: {serviceMonitor: {enable: on}}":                                "enable",
-		"resources: {limit: {memory: 1Gi}}":                                         "limit",
-		"webhooks: {timeoutSeconds: 31}":                                            "timeoutSeconds",
-		"config: {rule: {}}":                                                        "rule",
-		"config: {rules: {no-such: {mode: deny}}}":                                  `there is no rule "no-such"`,
-		"config: {namespaces: [{names: [a], rules: {no-such: {mode: deny}}}]}":      `there is no rule "no-such"`,
-		"config: {rules: {move-repair: {mode: deny}}}":                              `rule move-repair has no mode "deny"; it has on, off`,
-		"config: {customRules: [{id: a, match: [{group: '*', kind: A}]}]}":          "wildcards and subresources are not supported",
-		"config: {customRules: [{id: a, match: [{kind: A, resource: as/status}]}]}": "wildcards and subresources are not supported",
-		"config: {customRules: [{id: a, match: [{kind: A}], operations: ['*']}]}":   `has the operation "*"`,
-		"config: {customRules: [{id: a, match: [{kind: A}], fields: ['']}]}":        "is not a field path",
-		"config: {customRules: [{match: [{kind: A}]}]}":                             "needs an id",
-		"certificates: {existingSecret: a}":                                         "needs certificates.caBundle",
-		"certificates: {existingSecret: a, caBundle: bm90IFBFTQ==}":                 "caBundle",
-		"certificates: {existingSecret: a, issuerRef: {name: b}}":                   "set only one",
-		"certificates: {caBundle: '-----BEGIN CERTIFICATE-----'}":                   "cannot hold the chart's own CA",
+		"monitoring: {serviceMonitor: {enable: on}}":                "enable",
+		"resources: {limit: {memory: 1Gi}}":                         "limit",
+		"webhooks: {timeoutSeconds: 31}":                            "timeoutSeconds",
+		"certificates: {existingSecret: a}":                         "needs certificates.caBundle",
+		"certificates: {existingSecret: a, caBundle: bm90IFBFTQ==}": "caBundle",
+		"certificates: {existingSecret: a, issuerRef: {name: b}}":   "set only one",
+		"certificates: {caBundle: '-----BEGIN CERTIFICATE-----'}":   "cannot hold the chart's own CA",
 	} {
 		_, err := template(t, shippedChart, values)
 		if _, printed, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(printed, want) {
 			t.Errorf("%s: got %v, want %q", values, err, want)
+		}
+	}
+}
+
+// A faulty configuration that passed Helm would keep new pods from starting.
+func TestHelmRefusesAFaultyConfiguration(t *testing.T) {
+	const custom = "{customRules: [{expression: 'true', message: m, "
+	for text, want := range map[string]string{
+		"{rule: {}}":                                                       "'rule' not allowed",
+		"{kind: Other}":                                                    "'kind' not allowed",
+		"{rules: {no-such: {mode: deny}}}":                                 `there is no rule "no-such"`,
+		"{rules: {move-repair: {mode: deny}}}":                             "move-repair/mode",
+		"{rules: {system-pool: warn}}":                                     "rules/system-pool",
+		"{rules: {system-pool: {allowWhenPaused: true}}}":                  "allowWhenPaused",
+		"{rules: {aks-limits: {maxPools: many}}}":                          "maxPools",
+		"{rules: {immutable-fields: {extraRows: [{field: spec.a}]}}}":      "'field' not allowed",
+		"{namespaces: [{names: [a], rules: {no-such: {mode: deny}}}]}":     `there is no rule "no-such"`,
+		"{namespaces: [{names: [a], rules: {aks-limits: {maxPools: 1}}}]}": "maxPools",
+		"{namespaces: [{selector: {team: a}}]}":                            "'team' not allowed",
+		"{namespaces: [{rules: {system-pool: {mode: warn}}}]}":             "matches no namespace",
+		"{overrides: {maxDuration: 1d}}":                                   "not a duration above zero",
+		"{overrides: {maxDuration: 0h}}":                                   "not a duration above zero",
+		"{customRules: [{id: a, match: [{kind: A}], message: m}]}":         "expression",
+		custom + "match: [{kind: A}]}]}":                                   "'id'",
+		custom + "id: system-pool, match: [{kind: A}]}]}":                  "already a rule",
+		custom + "id: a, match: [{kind: A}], severity: error}]}":           "severity",
+		custom + "id: a, match: [{kind: A}], operations: ['*']}]}":         "operations",
+		custom + "id: a, match: [{kind: A}], fields: ['']}]}":              "is not a field path",
+		custom + "id: a, match: [{kind: A}]}], rules: {a: {mode: on}}}":    `rule a has no mode "on"`,
+		custom + "id: a, match: [{kind: A}]}], rules: {a: {most: 1}}}":     "remove most",
+		custom + "id: a, match: [{group: '*', kind: A}]}]}":                "wildcards and subresources are not supported",
+		custom + "id: a, match: [{kind: A, resource: as/status}]}]}":       "wildcards and subresources are not supported",
+	} {
+		_, err := template(t, shippedChart, "config: "+text)
+		if _, printed, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(printed, want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
 }
@@ -195,7 +222,12 @@ func TestTheServerAcceptsTheConfiguration(t *testing.T) {
 	for values, want := range map[string]engine.Mode{
 		"": engine.On,
 		"config: {rules: {move-repair: {mode: off}}}": engine.Off,
-		fenced(t, "install.md", "Configuration"):      engine.On,
+		`config:
+  rules: {system-pool: {allowWhilePaused: true}, aks-limits: {maxPools: 200}, own: {mode: warn}}
+  namespaces: [{selector: {matchLabels: {a: b}}, rules: {own: {mode: off}, move-repair: {mode: on}}}]
+  overrides: {maxDuration: 1h30m}
+  customRules: [{id: own, match: [{kind: ConfigMap}], expression: "true", message: m}]`: engine.On,
+		fenced(t, "install.md", "Configuration"): engine.On,
 	} {
 		file := find[corev1.ConfigMap](t, render(t, shippedChart, values), "ConfigMap", release).Data["config.yaml"]
 		e, err := config.Parse("config.yaml", []byte(file), guard.Rules)

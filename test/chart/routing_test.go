@@ -234,10 +234,10 @@ func TestRouting(t *testing.T) {
     repair: {extraRows: [{group: example.com, kind: Goose, resource: geese, path: spec.x}]}
     unused: {mode: off}
   customRules:
-  - {id: plain, match: [{group: example.com, kind: Policy}, {kind: ConfigMap}]}
-  - {id: hint, severity: warn, match: [{group: example.com, kind: Policy}], operations: [UPDATE], fields: [spec, 'metadata.annotations[a.b/c]', 'x[it''s "odd"]']}
-  - {id: broad, match: [{group: example.com, kind: Class}], operations: [UPDATE], fields: [metadata]}
-  - {id: unused, match: [{group: example.com, kind: Class}], operations: [DELETE]}`, []request{
+  - {id: plain, expression: "true", message: m, match: [{group: example.com, kind: Policy}, {kind: ConfigMap}]}
+  - {id: hint, expression: "true", message: m, severity: warn, match: [{group: example.com, kind: Policy}], operations: [UPDATE], fields: [spec, 'metadata.annotations[a.b/c]', 'x[it''s "odd"]']}
+  - {id: broad, expression: "true", message: m, match: [{group: example.com, kind: Class}], operations: [UPDATE], fields: [metadata]}
+  - {id: unused, expression: "true", message: m, match: [{group: example.com, kind: Class}], operations: [DELETE]}`, []request{
 			{name: "create", kind: policy, object: "{}", do: "create", want: enforce},
 			{name: "spec", kind: policy, object: one, do: two, want: enforce},
 			{name: "label", kind: policy, object: "{}", do: "{metadata: {labels: {a: b}}}", want: enforce},

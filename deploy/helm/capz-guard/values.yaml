@@ -3,7 +3,6 @@
 
 # The configuration file, less `apiVersion` and `kind`. The server reloads it without
 # a restart, and the webhook entries follow its modes, `customRules` and `extraRows`.
-# @schema {propertyNames: {enum: [rules, namespaces, overrides, customRules]}}
 config: {}
 
 image:

@@ -1,5 +1,6 @@
 // Chartgen writes the generated files of the Helm chart: the registration data,
-// from the rules, and the values schema and reference, from values.yaml.
+// from the rules, and the values schema and reference, from values.yaml and
+// the schema of the configuration.
 // Run it from the root of the repository.
 package main
 
@@ -43,6 +44,9 @@ func generate(chart string) (map[string][]byte, error) {
 	values, err := parseValues(source)
 	if err != nil {
 		return nil, fmt.Errorf("values.yaml: %w", err)
+	}
+	if err := describeConfig(values); err != nil {
+		return nil, fmt.Errorf("the schema of config: %w", err)
 	}
 	files := map[string][]byte{"README.md": reference(values)}
 	if files["values.schema.json"], err = schemaFile(values); err != nil {

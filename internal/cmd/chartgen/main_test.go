@@ -63,6 +63,12 @@ func TestReferenceHasARowForEachSetting(t *testing.T) {
 	}
 }
 
+func TestAnEditThatFindsNothingIsAnError(t *testing.T) {
+	if _, err := replace([]byte(`{"a":{"b":1}}`), []string{"a", "c"}, nil); err == nil || !strings.Contains(err.Error(), `"c"`) {
+		t.Errorf("got %v, want an error that names c", err)
+	}
+}
+
 func TestFaultyValuesAreNamed(t *testing.T) {
 	for source, want := range map[string]string{
 		"":                           "not a mapping",

@@ -33,6 +33,10 @@
 {{- $rules := $generated.rules -}}
 
 {{- range $custom := $config.customRules -}}
+  {{- range $rules }}{{ if eq .id $custom.id }}{{ fail (printf "config: there is already a rule %q" .id) }}{{ end }}{{ end -}}
+  {{- with omit (get ($config.rules | default dict) $custom.id | default dict) "mode" -}}
+    {{- fail (printf "config: custom rule %s has a mode and no settings; remove %s" $custom.id (keys . | sortAlpha | join ", ")) -}}
+  {{- end -}}
   {{- $shared := dict "fromValues" true "operations" ($custom.operations | default (list "CREATE" "UPDATE")) "fields" ($custom.fields | default (list "spec" "metadata.labels")) "failOpen" (eq ($custom.severity | default "deny") "warn") -}}
   {{- $targets := list -}}
   {{- range $custom.match }}{{ $targets = append $targets (merge (pick . "group" "kind" "resource") $shared) }}{{ end -}}
@@ -63,6 +67,14 @@
   {{- end -}}
 {{- end -}}
 
+{{- range $config.namespaces -}}
+  {{- if not (or .names (kindIs "map" .selector)) }}{{ fail "config: an entry of namespaces matches no namespace; give it names or a selector" }}{{ end -}}
+{{- end -}}
+{{- with ($config.overrides | default dict).maxDuration -}}
+  {{- if not (and (regexMatch `^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)([nuµμm]?s|m|h))+$` .) (regexMatch `[1-9]` .)) -}}
+    {{- fail (printf "config: overrides.maxDuration %q is not a duration above zero, such as 8h" .) -}}
+  {{- end -}}
+{{- end -}}
 {{- range $section := prepend ($config.namespaces | default list) $config -}}
   {{- range $id, $_ := $section.rules -}}
     {{- if not (has $id $ids) }}{{ fail (printf "config: there is no rule %q; the rules are %s" $id (sortAlpha $ids | join ", ")) }}{{ end -}}
