@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -126,6 +127,7 @@ func TestRelease(t *testing.T) {
 	must(t, c.helm(t, "install", release, shippedChart))
 	installed, enforcing := c.inventory(t), fmt.Sprint(c.registration(t)[0].MatchConditions)
 	t.Run("permissions", c.testPermissions)
+	t.Run("what is stored is what is rendered", c.testStoredAsRendered)
 
 	// As cert-manager's injector would.
 	var config registrationv1.ValidatingWebhookConfiguration
@@ -171,6 +173,27 @@ func (c cluster) testPodSecurity(t *testing.T) {
 	must(t, admit(everything))
 	if err := admit("hostNetwork: true"); !strings.Contains(fmt.Sprint(err), `violates PodSecurity "restricted`) {
 		t.Errorf("on the host's network: got %v, so the level is not enforced", err)
+	}
+}
+
+// testStoredAsRendered ties an install to the tests that run the server, which start it from the output of helm template.
+func (c cluster) testStoredAsRendered(t *testing.T) {
+	rendered := render(t, shippedChart, "")
+	var stored manifests
+	for _, kind := range []string{"Deployment", "ConfigMap", "ClusterRole", "Role"} {
+		object := &unstructured.Unstructured{}
+		object.SetGroupVersionKind(rendered.ofKind(kind)[0].GroupVersionKind())
+		must(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: release}, object))
+		stored = append(stored, object)
+	}
+	inputs := func(m manifests) string {
+		pod := find[appsv1.Deployment](t, m, "Deployment", release).Spec.Template.Spec
+		return fmt.Sprintln(pod.ServiceAccountName, pod.Containers[0].Args, pod.Containers[0].VolumeMounts,
+			find[corev1.ConfigMap](t, m, "ConfigMap", release).Data,
+			find[rbacv1.ClusterRole](t, m, "ClusterRole", release).Rules, find[rbacv1.Role](t, m, "Role", release).Rules)
+	}
+	if got, want := inputs(stored), inputs(rendered); got != want {
+		t.Errorf("stored   %srendered %s", got, want)
 	}
 }
 
