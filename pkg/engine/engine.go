@@ -62,12 +62,6 @@ func (e *Entry) Mutates() bool {
 	return ok
 }
 
-// binding is a rule with its targets of one kind.
-type binding struct {
-	*Entry
-	targets []rule.Target
-}
-
 // New checks the rules and the policy. Mutators run in the order given.
 func New(rules []rule.Rule, policy Policy) (*Engine, error) {
 	e := &Engine{
@@ -117,7 +111,7 @@ func (e *Engine) add(r rule.Rule) error {
 			list = append(list, binding{Entry: entry})
 		}
 		last := &list[len(list)-1]
-		last.targets = append(last.targets, target)
+		last.targets = append(last.targets, compile(target))
 		bindings[target.Kind] = list
 	}
 	return nil
@@ -194,34 +188,6 @@ func (e *Engine) Needs() model.Needs {
 		}
 	}
 	return needs
-}
-
-// match reports whether the rule wants a change, and whether it may fail open on it.
-func (b binding) match(change *model.Change) (wanted, failOpen bool) {
-	failOpen = true
-	for i := range b.targets {
-		if target := &b.targets[i]; (!wanted || !target.FailOpen) && wants(target, change) {
-			wanted, failOpen = true, target.FailOpen
-			if !failOpen {
-				break
-			}
-		}
-	}
-	return wanted, failOpen
-}
-
-func wants(target *rule.Target, change *model.Change) bool {
-	switch {
-	case change.Subresource != "":
-		return target.Scale && change.Subresource == scaleSubresource
-	case !slices.Contains(target.Operations, change.Operation):
-		return false
-	case change.Operation != rule.Update:
-		return true
-	case len(target.Fields) == 0:
-		return change.Changed("spec")
-	}
-	return slices.ContainsFunc(target.Fields, change.Changed)
 }
 
 // guard calls a rule, and turns a panic into an error.

@@ -29,8 +29,9 @@ func (e *Engine) Mutate(ctx context.Context, state *State, change model.Change) 
 	}
 	a := &attempt{state: state, change: &change}
 	req := &rule.Request{Change: change, Surroundings: a.cached()}
+	matcher := newMatcher(&req.Change)
 	for _, b := range bindings {
-		wanted, failOpen := b.match(&req.Change)
+		wanted, failOpen := matcher.match(b)
 		if !wanted {
 			continue
 		}
@@ -43,6 +44,7 @@ func (e *Engine) Mutate(ctx context.Context, state *State, change model.Change) 
 			mutation.Skipped = append(mutation.Skipped, &Failure{Rule: b.ID, Err: err})
 		case len(patch) > 0:
 			req.Object, mutation.Object = mutated, mutated
+			matcher = newMatcher(&req.Change)
 			mutation.Patch = append(mutation.Patch, patch...)
 			mutation.Rules = append(mutation.Rules, b.ID)
 		}

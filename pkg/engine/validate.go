@@ -98,8 +98,9 @@ func (e *Engine) pass(ctx context.Context, s *surroundings, confirming bool) (Ve
 		}
 	}
 
+	matcher := newMatcher(&req.Change)
 	for _, b := range e.validators[req.Kind()] {
-		wanted, failOpen := b.match(&req.Change)
+		wanted, failOpen := matcher.match(b)
 		if !wanted {
 			continue
 		}

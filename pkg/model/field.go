@@ -21,7 +21,10 @@ func FieldOf(o *object.Object, path string) Field { return Field{Value: o.Get(pa
 
 // Path returns where the field is, or would be.
 func (f Field) Path() string {
-	if f.rest == "" || f.rest[0] == '[' {
+	if f.rest == "" {
+		return f.parent
+	}
+	if f.rest[0] == '[' {
 		return f.parent + f.rest
 	}
 	return f.parent + "." + f.rest
@@ -34,14 +37,30 @@ func (f Field) At(path string) Field { return Field{Value: f.Get(path), parent: 
 func (f Field) Each() []Field {
 	var items []Field
 	for i, item := range f.Items() {
-		items = append(items, Field{Value: item, parent: f.Path() + "[" + strconv.Itoa(i) + "]"})
+		items = append(items, f.item(i, item))
 	}
 	return items
 }
 
+// Nearly every request about the ASO API goes through these, so they are not joined each time.
+const (
+	resourcesPath  = "spec.resources"
+	firstEntryPath = resourcesPath + "[0]"
+)
+
+func (f Field) item(i int, v object.Value) Field {
+	path := f.Path()
+	if i == 0 && path == resourcesPath {
+		return Field{Value: v, parent: firstEntryPath}
+	}
+	return Field{Value: v, parent: path + "[" + strconv.Itoa(i) + "]"}
+}
+
+func isTemplate(o *object.Object) bool { return o != nil && strings.HasSuffix(o.Kind.Kind, "Template") }
+
 // Spec returns an object's spec, or for a template kind its spec.template.spec.
 func Spec(o *object.Object) Field {
-	if o != nil && strings.HasSuffix(o.Kind.Kind, "Template") {
+	if isTemplate(o) {
 		return FieldOf(o, "spec.template.spec")
 	}
 	return FieldOf(o, "spec")
@@ -63,10 +82,13 @@ func Resources(o *object.Object) []Resource {
 // FirstResource returns the entry of a kind that CAPZ acts on. If there is none,
 // the result is absent and its path is that of the list.
 func FirstResource(o *object.Object, kind schema.GroupKind) Resource {
-	list := Spec(o).At("resources")
+	list := FieldOf(o, resourcesPath)
+	if isTemplate(o) {
+		list = FieldOf(o, "spec.template."+resourcesPath)
+	}
 	for i, entry := range list.Items() {
-		if entry.Field("kind").Is(kind.Kind) && object.KindOf(entry) == kind {
-			return Resource{Field{Value: entry, parent: list.Path() + "[" + strconv.Itoa(i) + "]"}}
+		if object.IsKind(entry, kind) {
+			return Resource{list.item(i, entry)}
 		}
 	}
 	return Resource{Field{parent: list.Path()}}
@@ -79,7 +101,12 @@ func (r Resource) Ref() object.Ref {
 }
 
 // Spec returns the entry's spec.
-func (r Resource) Spec() Field { return r.At("spec") }
+func (r Resource) Spec() Field {
+	if r.parent == firstEntryPath && r.rest == "" {
+		return Field{Value: r.Value.Field("spec"), parent: firstEntryPath + ".spec"}
+	}
+	return r.At("spec")
+}
 
 // AzureName returns the field that names the resource in Azure.
 func (r Resource) AzureName() Field {

@@ -24,10 +24,29 @@ func (v Value) Equal(other Value) bool {
 		if sameMemberNames(v, other) {
 			return equalChildren(v, other)
 		}
-		return equalMaps(v, other)
+		return len(v.AppendChanged(nil, other)) == 0
 	default:
 		return false
 	}
+}
+
+// AppendChanged appends the names of the members in which two objects differ, in
+// no order. A value that is not an object has no members.
+func (v Value) AppendChanged(names []string, other Value) []string {
+	if v.Type() != Map || other.Type() != Map || !sameMemberNames(v, other) {
+		for name, pair := range pairMembers(v, other) {
+			if !pair[0].Equal(pair[1]) {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	for i, j := v.at+1, other.at+1; i < v.node().next; i, j = v.doc.nodes[i].next, other.doc.nodes[j].next {
+		if member := (Value{v.doc, i}); !member.Equal(Value{other.doc, j}) {
+			names = append(names, member.key())
+		}
+	}
+	return names
 }
 
 func equalNumbers(a, b Value) bool {
@@ -72,7 +91,7 @@ func sameMemberNames(a, b Value) bool {
 	return i == a.node().next && j == b.node().next
 }
 
-func equalMaps(a, b Value) bool {
+func pairMembers(a, b Value) map[string][2]Value {
 	pairs := map[string][2]Value{}
 	for name, member := range a.Fields() {
 		pairs[name] = [2]Value{member}
@@ -80,10 +99,5 @@ func equalMaps(a, b Value) bool {
 	for name, member := range b.Fields() {
 		pairs[name] = [2]Value{pairs[name][0], member}
 	}
-	for _, pair := range pairs {
-		if !pair[0].Equal(pair[1]) {
-			return false
-		}
-	}
-	return true
+	return pairs
 }

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 
@@ -62,6 +63,19 @@ func KindOf(v Value) schema.GroupKind {
 	return schema.GroupKind{Group: group, Kind: v.Field("kind").Text()}
 }
 
+// IsKind reports whether KindOf(v) is kind, without allocating in the usual case.
+func IsKind(v Value, kind schema.GroupKind) bool {
+	if !v.Field("kind").Is(kind.Kind) {
+		return false
+	}
+	apiVersion := v.Field("apiVersion")
+	if apiVersion.Type() != String || apiVersion.node().escaped || v.Field("apiGroup").Exists() {
+		return KindOf(v) == kind
+	}
+	group, _, grouped := bytes.Cut(apiVersion.Raw()[1:], []byte("/"))
+	return (grouped && string(group) == kind.Group) || (!grouped && kind.Group == "")
+}
+
 // Get returns the value at a path. On a nil Object every path is absent, so the
 // missing side of a CREATE or DELETE can be read like the other.
 func (o *Object) Get(path string) Value {
@@ -83,7 +97,7 @@ func (o *Object) Terminating() bool { return o.Get("metadata.deletionTimestamp")
 // Owner returns the name of the object's first owner of a kind, or "".
 func (o *Object) Owner(kind schema.GroupKind) string {
 	for _, owner := range o.Get("metadata.ownerReferences").Items() {
-		if owner.Field("kind").Is(kind.Kind) && KindOf(owner) == kind {
+		if IsKind(owner, kind) {
 			return owner.Field("name").Text()
 		}
 	}

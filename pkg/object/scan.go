@@ -37,7 +37,7 @@ type Parser struct {
 // Parse checks data and indexes it in one pass. The Value refers to data, which
 // must not change while the Value is in use.
 func Parse(data []byte) (Value, error) {
-	p := &Parser{doc: document{nodes: make([]node, 0, min(len(data)/16+2, 1024))}}
+	p := &Parser{doc: document{nodes: make([]node, 0, min(len(data)/12+2, 1024))}}
 	return p.Parse(data)
 }
 
@@ -48,7 +48,7 @@ func (p *Parser) Parse(data []byte) (Value, error) {
 	}
 	d := &p.doc
 	d.data, d.nodes = data, d.nodes[:0]
-	end, err := d.scanValue(d.skipSpace(0), node{}, 0)
+	end, err := d.scanValue(d.skipSpace(0), 0, 0, false, 0)
 	if err != nil {
 		return Value{}, err
 	}
@@ -58,21 +58,20 @@ func (p *Parser) Parse(data []byte) (Value, error) {
 	return Value{doc: d}, nil
 }
 
-// scanValue indexes the value that starts at i and returns where it ends.
-// n carries the value's member name, if it has one.
-func (d *document) scanValue(i int, n node, depth int) (end int, err error) {
-	if i >= len(d.data) {
-		return 0, d.expected(i, "a value")
-	}
+// scanValue indexes the value that starts at i, and returns where it ends.
+// The arguments before depth are those of its node.
+func (d *document) scanValue(i int, keyStart, keyEnd uint32, escapedKey bool, depth int) (end int, err error) {
 	at := len(d.nodes)
-	if at >= maxValues {
-		return 0, fmt.Errorf("JSON text holds more than %d values", maxValues)
+	if at == cap(d.nodes) {
+		if at >= maxValues {
+			return 0, fmt.Errorf("JSON text holds more than %d values", maxValues)
+		}
+		d.grow(i)
 	}
-	n.start = uint32(i)
-	d.nodes = append(d.nodes, n)
+	d.nodes = d.nodes[:at+1]
 
 	escaped := false
-	switch c := d.data[i]; c {
+	switch d.at(i) {
 	case '"':
 		end, escaped, err = d.scanString(i)
 	case '{', '[':
@@ -86,12 +85,21 @@ func (d *document) scanValue(i int, n node, depth int) (end int, err error) {
 	default:
 		end, err = d.scanNumber(i)
 	}
-	done := &d.nodes[at]
-	done.end, done.next, done.escaped = uint32(end), uint32(len(d.nodes)), escaped
+	n := &d.nodes[at]
+	n.keyStart, n.keyEnd, n.escapedKey = keyStart, keyEnd, escapedKey
+	n.start, n.end, n.next, n.escaped = uint32(i), uint32(end), uint32(len(d.nodes)), escaped
 	return end, err
 }
 
-func (d *document) scanContainer(i, depth int) (int, error) {
+// grow makes room for as many nodes as the text before i suggests that the whole
+// has. Doubling would leave as much garbage again behind a text dense with values.
+func (d *document) grow(i int) {
+	have := len(d.nodes)
+	expected := int(int64(have) * int64(len(d.data)) / int64(i+1))
+	d.nodes = append(make([]node, 0, min(max(expected+expected/8, have+have/2+16), maxValues)), d.nodes...)
+}
+
+func (d *document) scanContainer(i, depth int) (end int, err error) {
 	if depth > maxDepth {
 		return 0, fmt.Errorf("JSON text is nested more than %d deep", maxDepth)
 	}
@@ -103,23 +111,22 @@ func (d *document) scanContainer(i, depth int) (int, error) {
 		return i + 1, nil
 	}
 	for {
-		var child node
+		var keyStart, keyEnd uint32
+		var escapedKey bool
 		if closer == '}' {
 			if d.at(i) != '"' {
 				return 0, d.expected(i, "a member name")
 			}
-			end, escaped, err := d.scanString(i)
-			if err != nil {
+			if end, escapedKey, err = d.scanString(i); err != nil {
 				return 0, err
 			}
-			child = node{keyStart: uint32(i + 1), keyEnd: uint32(end - 1), escapedKey: escaped}
+			keyStart, keyEnd = uint32(i+1), uint32(end-1)
 			if i = d.skipSpace(end); d.at(i) != ':' {
 				return 0, d.expected(i, "a colon")
 			}
 			i = d.skipSpace(i + 1)
 		}
-		end, err := d.scanValue(i, child, depth)
-		if err != nil {
+		if end, err = d.scanValue(i, keyStart, keyEnd, escapedKey, depth); err != nil {
 			return 0, err
 		}
 		switch i = d.skipSpace(end); d.at(i) {
@@ -237,7 +244,7 @@ func (d *document) skipSpace(i int) int {
 
 // at returns the byte at i, or 0, which is valid nowhere, past the end.
 func (d *document) at(i int) byte {
-	if i < len(d.data) {
+	if uint(i) < uint(len(d.data)) {
 		return d.data[i]
 	}
 	return 0

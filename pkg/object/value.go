@@ -175,15 +175,16 @@ func (v Value) Field(name string) (found Value) {
 	if v.lead() != '{' {
 		return Value{}
 	}
-	d := v.doc
-	for at, end := v.at+1, v.node().next; at < end; at = d.nodes[at].next {
-		n := &d.nodes[at]
+	data, nodes := v.doc.data, v.doc.nodes[:v.node().next]
+	for at := v.at + 1; uint(at) < uint(len(nodes)); at = nodes[at].next {
+		n := &nodes[at]
 		if n.escapedKey {
-			if child := (Value{d, at}); child.key() == name {
+			if child := (Value{v.doc, at}); child.key() == name {
 				found = child
 			}
-		} else if int(n.keyEnd-n.keyStart) == len(name) && string(d.data[n.keyStart:n.keyEnd]) == name {
-			found = Value{d, at}
+		} else if int(n.keyEnd-n.keyStart) == len(name) && (name == "" || data[n.keyStart] == name[0]) &&
+			string(data[n.keyStart:n.keyEnd]) == name {
+			found = Value{v.doc, at}
 		}
 	}
 	return found

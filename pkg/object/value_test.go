@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
@@ -84,6 +87,14 @@ func FuzzEqual(f *testing.F) {
 		if a.Equal(b) != want || b.Equal(a) != want {
 			t.Fatalf("%q and %q: want Equal to be %v both ways", x, y, want)
 		}
+		changed := a.AppendChanged(nil, b)
+		for _, side := range []object.Value{a, b} {
+			for name := range side.Fields() {
+				if slices.Contains(changed, name) == a.Field(name).Equal(b.Field(name)) {
+					t.Fatalf("%q and %q: AppendChanged is wrong about %q: %q", x, y, name, changed)
+				}
+			}
+		}
 		rewritten, err := json.MarshalIndent(decoded(t, x), "", " ")
 		if err != nil || !a.Equal(object.MustParse(string(rewritten))) {
 			t.Fatalf("%q does not equal itself written as %q (%v)", x, rewritten, err)
@@ -142,4 +153,18 @@ func TestDecode(t *testing.T) {
 			t.Errorf("%s was taken for an object", text)
 		}
 	}
+}
+
+func FuzzIsKind(f *testing.F) {
+	for _, apiVersion := range []string{`"a.io/v1"`, `"v1"`, `"a.io"`, `"/v1"`, `"a.io\/v1"`, `"a.io/v1/x"`, `""`, `7`, `"b.io/v1","apiGroup":"a.io"`} {
+		f.Add([]byte(`{"kind":"K","apiVersion":`+apiVersion+`}`), "a.io")
+		f.Add([]byte(`{"kind":"K","apiVersion":`+apiVersion+`}`), "")
+	}
+	f.Fuzz(func(t *testing.T, data []byte, group string) {
+		v, err := object.Parse(data)
+		kind := schema.GroupKind{Group: group, Kind: "K"}
+		if err == nil && object.IsKind(v, kind) != (object.KindOf(v) == kind) {
+			t.Fatalf("IsKind and KindOf disagree on %s as %v", data, kind)
+		}
+	})
 }

@@ -50,7 +50,7 @@ func poolRoute(req *rule.Request) *route {
 	switch {
 	case req.Operation == rule.Delete:
 		path, verb = old.Mode().Path(), "deleting"
-	case old.ASO() && req.Changed("spec.resources") && !keepsAgentPool(req):
+	case old.ASO() && !keepsAgentPool(req):
 		path, verb = "spec.resources", "dropping or renaming the entry of"
 	case !next.System() && next.Settings().Exists():
 		path, verb = next.Mode().Path(), "demoting"
@@ -72,7 +72,7 @@ func poolRoute(req *rule.Request) *route {
 func keepsAgentPool(req *rule.Request) bool {
 	was := model.FirstResource(req.Old, kinds.AgentPool).Get("metadata.name")
 	for _, entry := range req.Object.Get("spec.resources").Items() {
-		if entry.Get("metadata.name").Equal(was) && object.KindOf(entry) == kinds.AgentPool {
+		if entry.Get("metadata.name").Equal(was) && object.IsKind(entry, kinds.AgentPool) {
 			return true
 		}
 	}
