@@ -45,19 +45,15 @@ func main() {
 	flags.Int64Var(&r.epoch, "epoch", 0, "date of that commit, in seconds since the Unix epoch")
 	flags.StringVar(&r.license, "license", "LICENSE", "licence file to include")
 	root.AddCommand(
-		perPlatforms("archives", "Write an archive for each platform, and the checksums of all of this version", func(platforms []platform) error {
-			return r.writeArchives(platforms)
-		}),
-		perPlatforms("image", "Write one image for the platforms, as an OCI layout", func(platforms []platform) error {
-			return r.writeImage(platforms)
-		}),
+		command(&r, "archives", "Write an archive for each platform, and the checksums", release.writeArchives),
+		command(&r, "image", "Write one image for the platforms, as an OCI layout", release.writeImage),
 	)
 	if root.Execute() != nil {
 		os.Exit(1)
 	}
 }
 
-func perPlatforms(name, short string, run func([]platform) error) *cobra.Command {
+func command(r *release, name, short string, run func(release, []platform) error) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " OS/ARCH...", Short: short, Args: cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -69,7 +65,7 @@ func perPlatforms(name, short string, run func([]platform) error) *cobra.Command
 				}
 				platforms = append(platforms, platform{system, arch})
 			}
-			return run(platforms)
+			return run(*r, platforms)
 		},
 	}
 }
