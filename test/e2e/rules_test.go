@@ -80,9 +80,10 @@ func changeSample(t *testing.T, rule *engine.Entry, e example.Example, name stri
 
 	before, after := slices.Clone(manifests), slices.Clone(manifests)
 	after[at] = edited(t, r.subject, e.Set)
-	if r.verb == create {
+	switch r.verb {
+	case create:
 		before = slices.Delete(before, at, at+1)
-	} else if r.verb == remove {
+	case remove:
 		after = slices.Delete(after, at, at+1)
 	}
 	running := deepCopy(before)

@@ -306,6 +306,18 @@ move-repair:
     spec.awsLaunchTemplate.rootVolume: {size: 100, deviceName: /dev/sda1}
   edits:
     spec.awsLaunchTemplate.rootVolume.deviceName: null
+- name: a machine arrives with a host affinity, which its CRD also has a default for
+  given: [aks-aso]
+  with:
+    Cluster/demo:
+      spec.paused: true
+  create: AWSMachine.infrastructure.cluster.x-k8s.io/demo-0
+  set:
+    metadata.labels[cluster.x-k8s.io/cluster-name]: demo
+    spec.instanceType: m5.large
+    spec.hostAffinity: host
+  edits:
+    spec.hostAffinity: default
 - name: the same pool is new
   given: [aks]
   create: AWSMachinePool.infrastructure.cluster.x-k8s.io/demo-workers

@@ -181,12 +181,6 @@ func (s *Stack) Upgrade(ctx context.Context, values string) error {
 	return s.register(ctx)
 }
 
-func (s *Stack) rendered() *chart {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.chart
-}
-
 // Await calls check until it passes, for at most Patience. Its error holds the last failure.
 func Await(ctx context.Context, what string, check func(context.Context) error) error {
 	var last error
