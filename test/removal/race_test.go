@@ -156,6 +156,17 @@ func (n *tally) judge(t *testing.T, r round, o outcome) {
 	}
 }
 
+// work is what a replica has counted since it started.
+type work struct{ written, conflicts, denials float64 }
+
+func workOf(t *testing.T, replica *stack.Replica) work {
+	return work{
+		written:   metric(t, replica, reservationsTotal, "result", "written"),
+		conflicts: metric(t, replica, reservationsTotal, "result", "conflict"),
+		denials:   metric(t, replica, "capz_guard_denials_total", "rule", "system-pool"),
+	}
+}
+
 func TestRaces(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	var plan []round
@@ -167,6 +178,7 @@ func TestRaces(t *testing.T) {
 			groups = append(groups, s.group)
 		}
 	}
+	before := [2]work{workOf(t, pair[0]), workOf(t, pair[1])}
 	tallies := map[string]*tally{}
 	for i, o := range runAll(t, plan) {
 		if tallies[groups[i]] == nil {
@@ -181,9 +193,9 @@ func TestRaces(t *testing.T) {
 
 	// The replicas' own counts bear out the split.
 	for i, replica := range pair {
-		written := metric(t, replica, reservationsTotal, "result", "written")
-		denials := metric(t, replica, "capz_guard_denials_total", "rule", "system-pool")
-		t.Logf("replica %d: %v reservations, %v conflicts, %v denials", i, written, metric(t, replica, reservationsTotal, "result", "conflict"), denials)
+		now := workOf(t, replica)
+		written, denials := now.written-before[i].written, now.denials-before[i].denials
+		t.Logf("replica %d: %v reservations, %v conflicts, %v denials", i, written, now.conflicts-before[i].conflicts, denials)
 		if written == 0 || denials == 0 {
 			t.Errorf("replica %d did not both admit and deny", i)
 		}
