@@ -21,7 +21,8 @@ import (
 const (
 	smallBody     = 64 << 10
 	smallInFlight = 128
-	largeInFlight = 2 * review.MaxSize
+	// largeInFlight is memory for bodies and their indexes: that of two of the largest.
+	largeInFlight = 62 << 20
 )
 
 // refusal is a request that gets an HTTP error and no review.
@@ -60,10 +61,11 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return nil, refused
 	}
 	allowance, weight := in.small, int64(1)
-	if r.ContentLength < 0 {
-		allowance, weight = in.large, review.MaxSize
-	} else if r.ContentLength > smallBody {
-		allowance, weight = in.large, r.ContentLength
+	if length := r.ContentLength; length < 0 || length > smallBody {
+		if length < 0 {
+			length = review.MaxSize
+		}
+		allowance, weight = in.large, length+object.IndexSize(length)
 	}
 	if !allowance.TryAcquire(weight) && allowance.Acquire(ctx, weight) != nil {
 		return nil, &refusal{http.StatusTooManyRequests, errors.New("too many requests are in flight; retry")}

@@ -8,16 +8,17 @@ import (
 
 // projection is a tree of the paths to keep.
 type projection struct {
-	name       string
-	quotedName []byte
-	whole      bool
-	nonEmpty   bool
-	members    []*projection
-	items      *projection
+	name string
+	// written stands for the name and its colon in a record.
+	written  []byte
+	whole    bool
+	nonEmpty bool
+	members  []*projection
+	items    *projection
 }
 
 // add extends the tree by a path, and returns its leaf.
-func (p *projection) add(path string) (*projection, error) {
+func (p *projection) add(path string, names *abbreviations) (*projection, error) {
 	steps, err := object.Steps(path)
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func (p *projection) add(path string) (*projection, error) {
 		}
 		i := slices.IndexFunc(p.members, func(m *projection) bool { return m.name == step })
 		if i < 0 {
-			i, p.members = len(p.members), append(p.members, &projection{name: step, quotedName: object.Of(step).Raw()})
+			i, p.members = len(p.members), append(p.members, &projection{name: step, written: names.add(step)})
 		}
 		p = p.members[i]
 	}
@@ -65,7 +66,7 @@ func (p *projection) appendMembers(out []byte, v object.Value) []byte {
 	start, separator := len(out), byte('{')
 	for _, member := range p.members {
 		before := len(out)
-		out = append(append(append(out, separator), member.quotedName...), ':')
+		out = append(append(out, separator), member.written...)
 		if kept := member.appendKept(out, v.Field(member.name)); len(kept) > len(out) {
 			out, separator = kept, ','
 		} else {

@@ -23,10 +23,11 @@ type Store struct {
 	indexes []*model.Index
 	// projections is nil if whole objects are kept.
 	projections map[schema.GroupKind]*projection
+	names       abbreviations
 
 	mu      sync.RWMutex
 	records map[schema.GroupKind]map[name]*Record
-	filed   map[uint64][]*Record
+	filed   filing
 }
 
 type name struct {
@@ -51,7 +52,7 @@ func New(needs model.Needs) *Store {
 		seed:    maphash.MakeSeed(),
 		indexes: needs.Indexes,
 		records: map[schema.GroupKind]map[name]*Record{},
-		filed:   map[uint64][]*Record{},
+		filed:   newFiling(),
 	}
 }
 
@@ -76,7 +77,7 @@ func NewTrimmed(needs model.Needs) (*Store, error) {
 		}
 		root := tree(read.Kind)
 		for i, path := range slices.Concat(read.Paths, read.NonEmpty) {
-			leaf, err := root.add(path)
+			leaf, err := root.add(path, &s.names)
 			if err != nil {
 				return nil, fmt.Errorf("a rule reads %s: %w", read.Kind.Kind, err)
 			}
@@ -169,7 +170,7 @@ func (s *Store) put(r *Record) {
 	s.remove(s.records[kind][r.name])
 	s.records[kind][r.name] = r
 	for _, key := range r.keys {
-		s.filed[key] = append(s.filed[key], r)
+		s.filed.add(key, r)
 	}
 }
 
@@ -179,11 +180,7 @@ func (s *Store) remove(r *Record) {
 	}
 	delete(s.records[r.kind.Value()], r.name)
 	for _, key := range r.keys {
-		if rest := slices.DeleteFunc(s.filed[key], func(other *Record) bool { return other == r }); len(rest) > 0 {
-			s.filed[key] = rest
-		} else {
-			delete(s.filed, key)
-		}
+		s.filed.remove(key, r)
 	}
 }
 
@@ -191,8 +188,8 @@ func (r *Record) ref() object.Ref {
 	return object.Ref{Kind: r.kind.Value(), Namespace: r.name.namespace.Value(), Name: r.name.name}
 }
 
-func (r *Record) object() (*object.Object, error) {
-	root, err := object.Parse(r.data)
+func (s *Store) object(r *Record) (*object.Object, error) {
+	root, err := object.Parse(s.names.expand(r.data))
 	return &object.Object{Ref: r.ref(), Root: root}, err
 }
 
@@ -205,7 +202,7 @@ func (s *Store) Get(_ context.Context, ref object.Ref) (*object.Object, error) {
 	if r == nil {
 		return nil, nil
 	}
-	return r.object()
+	return s.object(r)
 }
 
 // Find implements model.View.
@@ -215,13 +212,13 @@ func (s *Store) Find(_ context.Context, query model.Query) ([]*object.Object, er
 	}
 	key := s.hash(query)
 	s.mu.RLock()
-	records := slices.Clone(s.filed[key])
+	records := s.filed.appendRecords(make([]*Record, 0, 4), key)
 	s.mu.RUnlock()
 
 	found := make([]*object.Object, len(records))
 	for i, r := range records {
 		var err error
-		if found[i], err = r.object(); err != nil {
+		if found[i], err = s.object(r); err != nil {
 			return nil, err
 		}
 	}

@@ -28,6 +28,12 @@ type document struct {
 	nodes []node
 }
 
+// IndexSize returns the most memory, in bytes, that the index of a text of some length can take.
+func IndexSize(length int64) int64 {
+	const nodeSize = 24
+	return min(length/2+1, maxValues) * nodeSize
+}
+
 // Parser parses JSON and reuses its memory from one text to the next.
 // The zero Parser is ready to use.
 type Parser struct {
