@@ -4,7 +4,7 @@ tool = "$$(go -C test run ./cmd/tool $(1))"
 
 # What the tests run. They are installed beforehand, so that a first build does
 # not count against the tests' timeout.
-TEST_TOOLS := etcd kube-apiserver kube-controller-manager helm clusterctl prometheus promtool
+TEST_TOOLS := etcd kube-apiserver kube-controller-manager helm kubectl clusterctl prometheus promtool
 
 CHART := deploy/helm/capz-guard
 
@@ -56,8 +56,18 @@ test: ## Run the unit tests, then the end-to-end tests (TEST_FLAGS go to go test
 	go -C test test -count=1 -p=2 -timeout=30m $(TEST_FLAGS) ./...
 
 .PHONY: race
-race: ## Run the unit tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race $(TEST_FLAGS) ./...
+race: ## Run all tests, and the webhook, under the race detector, which needs a C compiler
+	CGO_ENABLED=1 GORACE=halt_on_error=1 $(MAKE) test TEST_FLAGS="-race $(TEST_FLAGS)"
+
+FUZZ_TIME ?= 2m
+
+.PHONY: fuzz
+fuzz: ## Run each fuzz target for FUZZ_TIME
+	set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' "$$file"); do \
+			go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME); \
+		done; \
+	done
 
 .PHONY: bench
 bench: ## Run the benchmark (BENCH_FLAGS go to it)

@@ -7,6 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -36,6 +39,9 @@ func Build(ctx context.Context, folder string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(root, "bin", "test", strings.ReplaceAll(folder, string(filepath.Separator), "-"))
+	if raceDetector() {
+		path += "-race"
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return "", err
 	}
@@ -45,11 +51,17 @@ func Build(ctx context.Context, folder string) (string, error) {
 	}
 	defer lock.Close()
 
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, ".")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(raceDetector()), "-o", path, ".")
 	cmd.Dir = filepath.Join(root, folder)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", folder, err, out)
 	}
 	built.paths[folder] = path
 	return path, nil
+}
+
+// raceDetector reports whether this program has the race detector, which the webhook then gets too.
+func raceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
