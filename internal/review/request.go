@@ -106,12 +106,20 @@ func (r request) change() (model.Change, error) {
 		}
 		if ref.Name == "" {
 			// request.name is empty in a deletecollection, and request.namespace is set for a Namespace.
-			ref.Name = root.Get("metadata.name").Or(r.Field("name")).Text()
-			if r.kind != kinds.Namespace {
-				ref.Namespace = r.Field("namespace").Or(root.Get("metadata.namespace")).Text()
+			ref.Name = either(root.Get("metadata.name"), r.Field("name"))
+			if r.kind != kinds.Namespace && r.kind != kinds.CRD {
+				ref.Namespace = either(r.Field("namespace"), root.Get("metadata.namespace"))
 			}
 		}
 		*side.into = &object.Object{Ref: ref, Root: root}
 	}
 	return change, nil
+}
+
+// either returns the first text that is not empty: to Kubernetes, "" is a name left out.
+func either(first, second object.Value) string {
+	if first.Empty() {
+		return second.Text()
+	}
+	return first.Text()
 }

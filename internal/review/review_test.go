@@ -31,6 +31,8 @@ var readings = map[string]string{
 	// A deletecollection has no request.name.
 	envelope(ofCluster + `"operation":"DELETE","namespace":"n","name":"","object":null,"oldObject":{"metadata":{"name":"a"}}`): "DELETE Cluster n/a dryRun=false",
 	envelope(ofCluster + `"operation":"CREATE","namespace":"n","object":{"metadata":{"generateName":"a"}}`):                    "CREATE Cluster n/ dryRun=false",
+	// An empty name or namespace is one left out.
+	envelope(ofCluster + `"operation":"DELETE","namespace":"","name":"a","oldObject":{"metadata":{"name":"","namespace":"n"}}`): "DELETE Cluster n/a dryRun=false",
 
 	envelope(`"\u0075id":"<\u00e9\"","kind":{"kind":"Namespace"},"operation":"DELETE","name":"n","namespace":"n","oldObject":{}`): "DELETE Namespace /n dryRun=false",
 	envelope(`"uid":"u","kind":{"group":"autoscaling","kind":"Scale"},"resource":{"group":"cluster.x-k8s.io","resource":"machinepools"},` +
