@@ -24,9 +24,10 @@ func moveRepairWith(t *testing.T, rows string) *moveRepair {
 func TestMoveRepairRefusesBadRows(t *testing.T) {
 	const box = `{"group":"example.com","kind":"Box",`
 	for rows, want := range map[string]string{
-		`{"kind":"Box","path":"spec.a"}`:                                             `extraRows[0]: group ""`,
-		`{"group":"example.com","kind":"*","path":"spec.a"}`:                         `extraRows[0]: kind "*"`,
-		box + `"resource":"*","path":"spec.a"}`:                                      `extraRows[0]: resource "*"`,
+		`{"kind":"Box","path":"spec.a"}`:                                             `extraRows[0]: group is missing`,
+		`{"group":"example.com","kind":"*","path":"spec.a"}`:                         `extraRows[0]: kind is "*"`,
+		`{"group":"example.com","kind":"box","path":"spec.a"}`:                       `extraRows[0]: kind is "box"`,
+		box + `"resource":"*","path":"spec.a"}`:                                      `extraRows[0]: resource is "*"`,
 		box + `"path":"spec..a"}`:                                                    "is malformed",
 		box + `"path":"spec.a[].b"}`:                                                 "must name one value",
 		box + `"path":"spec"}`:                                                       "is not below spec",

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capz-guard/capz-guard/internal/kindname"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
@@ -85,13 +84,11 @@ func (r *Row) Condition() string {
 
 // Check reports what is wrong with a configured row.
 func (r *Row) Check() error {
-	switch {
-	case len(validation.IsDNS1123Subdomain(r.Group)) > 0:
-		return fmt.Errorf("group %s is not an API group, such as infrastructure.cluster.x-k8s.io", object.Quote(r.Group))
-	case len(validation.IsDNS1035Label(strings.ToLower(r.Kind))) > 0:
-		return fmt.Errorf("kind %s is not a kind's name, such as AWSMachinePool", object.Quote(r.Kind))
-	case r.Resource != "" && len(validation.IsDNS1035Label(r.Resource)) > 0:
-		return fmt.Errorf("resource %s is not a plural name in lower case, such as awsmachinepools", object.Quote(r.Resource))
+	if err := kindname.Check(r.GroupKind(), r.Resource); err != nil {
+		return err
+	}
+	if r.Group == "" {
+		return errors.New("group is missing; give the provider's, such as infrastructure.cluster.x-k8s.io")
 	}
 	if err := object.CheckPath(r.Path); err != nil {
 		return err

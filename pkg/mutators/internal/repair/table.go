@@ -67,7 +67,7 @@ var strictestSubnetName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9-]{0,78}[a-z
 
 func subnetName() Entry {
 	entry := remove(kinds.ClassicPool, "spec.subnetName", "CAPZ since v1.9.0 (`.` and `_` only before v1.14.0)")
-	entry.also = "it is the control plane's subnet name, and is not 2 to 80 letters, digits and inner hyphens"
+	entry.also = "the Cluster exists and it is its control plane's subnet name, and is not 2 to 80 letters, digits and inner hyphens"
 	entry.Refused = func(name object.Value) bool { return !strictestSubnetName.MatchString(name.Text()) }
 	entry.Safe = func(ctx context.Context, view model.View, cluster model.Cluster, name object.Value) (bool, error) {
 		controlPlane, err := model.ControlPlaneOf(ctx, view, cluster)

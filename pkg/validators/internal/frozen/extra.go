@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capz-guard/capz-guard/internal/kindname"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -25,7 +25,6 @@ type ExtraRow struct {
 
 var (
 	constraints = []constraint{fixed, once, keep, both}
-	kindName    = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 	listIndex   = regexp.MustCompile(`\[[0-9]+\]`)
 )
 
@@ -46,7 +45,7 @@ func Compile(extra []ExtraRow) ([]*Table, error) {
 }
 
 func (t *Table) add(e ExtraRow) error {
-	if err := errors.Join(checkKind(e), checkPath(e.Path)); err != nil {
+	if err := errors.Join(kindname.Check(t.kind, e.Resource), checkPath(e.Path)); err != nil {
 		return err
 	}
 	at := slices.IndexFunc(constraints, func(c constraint) bool { return c.name == e.Rule })
@@ -61,23 +60,6 @@ func (t *Table) add(e ExtraRow) error {
 		t.resource = e.Resource
 	}
 	t.rows = append(t.rows, row{path: e.Path, rule: constraints[at], secret: t.kind == kinds.Secret})
-	return nil
-}
-
-func checkKind(e ExtraRow) error {
-	switch {
-	case !kindName.MatchString(e.Kind):
-		return fmt.Errorf("kind is %s; write it as a manifest does, such as AzureMachine", object.Quote(e.Kind))
-	case e.Group != "" && len(validation.IsDNS1123Subdomain(e.Group)) > 0:
-		return fmt.Errorf("group is %s; write an API group without a version, such as %s", object.Quote(e.Group), kinds.AzureMachine.Group)
-	case e.Resource != "" && len(validation.IsDNS1123Label(e.Resource)) > 0:
-		return fmt.Errorf("resource is %s; write the plural in lower case, such as azuremachines", object.Quote(e.Resource))
-	}
-	for _, known := range kinds.Known() {
-		if e.Group == "" && e.Kind == known.Kind && known.Group != "" {
-			return fmt.Errorf("group is missing; that of %s is %s", e.Kind, known.Group)
-		}
-	}
 	return nil
 }
 
