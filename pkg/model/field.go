@@ -100,6 +100,13 @@ func (r Resource) Ref() object.Ref {
 	return object.Ref{Kind: object.KindOf(r.Value), Name: r.Get("metadata.name").Text()}
 }
 
+// SameEntry reports, without allocating, whether two entries of spec.resources have
+// one API version, kind and name. Entries that do not may still have one Ref.
+func SameEntry(a, b object.Value) bool {
+	same := func(path string) bool { return a.Get(path).Equal(b.Get(path)) }
+	return same("kind") && same("apiVersion") && same("metadata.name")
+}
+
 // Spec returns the entry's spec.
 func (r Resource) Spec() Field {
 	if r.parent == firstEntryPath && r.rest == "" {

@@ -12,6 +12,8 @@ const (
 	ReplicasManagedByAnnotation = "cluster.x-k8s.io/replicas-managed-by"
 	TopologyDryRunAnnotation    = "topology.cluster.x-k8s.io/dry-run"
 	DeleteForMoveAnnotation     = "clusterctl.cluster.x-k8s.io/delete-for-move"
+
+	ReconcilePolicyAnnotation = "serviceoperator.azure.com/reconcile-policy"
 )
 
 func labelPath(key string) string      { return "metadata.labels[" + key + "]" }

@@ -33,6 +33,18 @@ func Members(ctx context.Context, view View, namespace, cluster string) ([]Membe
 	return members(ctx, view, Query{Index: byCluster, Namespace: namespace, Key: cluster})
 }
 
+// MachinePools returns a cluster's MachinePools, whatever they refer to.
+func MachinePools(ctx context.Context, view View, namespace, cluster string) ([]MachinePool, error) {
+	found, err := view.Find(ctx, Query{Index: byCluster, Namespace: namespace, Key: cluster})
+	var all []MachinePool
+	for _, o := range found {
+		if o.Kind == kinds.MachinePool {
+			all = append(all, MachinePool{o})
+		}
+	}
+	return all, err
+}
+
 // SweepMembers is Members, but a live view also lists the objects that carry the cluster's label.
 func SweepMembers(ctx context.Context, view View, namespace, cluster string) ([]Member, error) {
 	query := Query{Index: byCluster, Namespace: namespace, Key: cluster}

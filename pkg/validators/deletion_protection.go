@@ -15,6 +15,15 @@ import (
 //go:embed examples/deletion-protection.yaml
 var deletionProtectionExamples string
 
+// Match conditions. The label may be on a MachinePool's pool, which the API server does not see.
+const (
+	wasPaused = "oldObject.?spec.?paused.orValue(false) || '" + model.PausedAnnotation + "' in oldObject.metadata.?annotations.orValue({})"
+
+	wasAzureMachinePool = "oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in " +
+		"['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool']"
+	isSelfManagedCluster = "object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureCluster'"
+)
+
 type deletionProtection struct{}
 
 func newDeletionProtection() rule.Rule { return &deletionProtection{} }
@@ -23,9 +32,9 @@ func (*deletionProtection) Describe() rule.Info {
 	targets := []rule.Target{
 		{Kind: kinds.Cluster, Operations: rule.On(rule.Delete), Condition: protection.Condition},
 		// Only a warning is at stake, so an outage need not stop a teardown.
-		{Kind: kinds.Cluster, Operations: rule.On(rule.Delete), Condition: "oldObject.?spec.?paused.orValue(false)", FailOpen: true},
-		{Kind: kinds.Cluster, Operations: rule.On(rule.Update), Fields: []string{model.TopologyPoolsPath}, Condition: mayBeAKSCluster},
-		{Kind: kinds.MachinePool, Operations: rule.On(rule.Delete), Condition: isAKSMachinePool("oldObject") + " || " + protection.Condition},
+		{Kind: kinds.Cluster, Operations: rule.On(rule.Delete), Condition: wasPaused, FailOpen: true},
+		{Kind: kinds.Cluster, Operations: rule.On(rule.Update), Fields: []string{model.TopologyPoolsPath}, Condition: mayBeAKSCluster + " || " + isSelfManagedCluster},
+		{Kind: kinds.MachinePool, Operations: rule.On(rule.Delete), Condition: wasAzureMachinePool + " || " + protection.Condition},
 		{Kind: kinds.Namespace, Operations: rule.On(rule.Delete), FailOpen: true},
 		{Kind: kinds.CRD, Operations: rule.On(rule.Delete), Condition: "oldObject.metadata.name.endsWith('.cluster.x-k8s.io')", FailOpen: true},
 	}
@@ -57,7 +66,11 @@ func (*deletionProtection) Describe() rule.Info {
 other embedded resource, one whose reconcile policy keeps it in Azure, or one that Azure never created.
 
 Namespace and CRD deletes are admitted while the webhook is down. Alone among the rules, this one holds in a
-terminating Namespace, which then waits until the label is removed.`,
+terminating Namespace, which then waits until the label is removed.
+
+clusterctl before v1.5 marks a move only by emptying finalizers, and an AzureManagedCluster has none to empty.
+Remove the label from a classic Cluster before such a release moves it. It is also refused an identity that a
+cluster in another namespace still uses.`,
 		Examples:                    deletionProtectionExamples,
 		Targets:                     targets,
 		Needs:                       protection.Needs(),

@@ -24,3 +24,13 @@
       metadata.labels[capz-guard/protect]: "true"
   delete: MachinePool/demo-apps
   want: allow
+
+- name: Deleting a Cluster that is paused by its annotation
+  given: [classic]
+  with:
+    Cluster/demo:
+      metadata.annotations[cluster.x-k8s.io/paused]: ""
+  delete: Cluster/demo
+  want: warn
+  messages:
+  - '[deletion-protection] metadata.annotations[cluster.x-k8s.io/paused]: Cluster "demo" is paused, so its deletion will wait and then destroy the cluster at unpause; to keep the cluster in Azure, leave it paused and remove the finalizers of its objects'

@@ -33,8 +33,8 @@
   given: [aso]
   with:
     Cluster/demo: *label
-    CustomResourceDefinition/crd: {spec: {group: infrastructure.cluster.x-k8s.io, names: {kind: AzureASOManagedControlPlane}}}
-  delete: CustomResourceDefinition/crd
+    CustomResourceDefinition/azureasomanagedcontrolplanes.infrastructure.cluster.x-k8s.io: {}
+  delete: CustomResourceDefinition/azureasomanagedcontrolplanes.infrastructure.cluster.x-k8s.io
   want: deny
   messages: ['[deletion-protection] spec.names.kind: this would delete every "AzureASOManagedControlPlane", also in namespace "fleet", and Cluster "demo" is labelled...']
 
@@ -156,4 +156,35 @@
   with: {AzureASOManagedMachinePool/demo-apps: *label}
   update: AzureASOManagedMachinePool/demo-apps
   set: {spec.resources: []}
+  want: deny
+
+- name: the MachinePool of a labelled self-managed pool
+  with: &self-managed
+    Cluster/own:
+      spec.controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane, name: own}
+      spec.infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureCluster, name: own}
+      spec.topology.workers.machinePools: [{name: apps}]
+    MachinePool/own:
+      metadata.labels[topology.cluster.x-k8s.io/pool-name]: apps
+      spec.clusterName: own
+      spec.template.spec.infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AzureMachinePool, name: own}
+    AzureMachinePool/own: *label
+  delete: MachinePool/own
+  want: deny
+
+- name: a labelled self-managed pool leaves the topology
+  with: *self-managed
+  update: Cluster/own
+  set: {spec.topology.workers: null}
+  want: deny
+  messages: ['[deletion-protection] spec.topology.workers.machinePools: dropping "apps" would delete a node pool, and AzureMachinePool "own" is labelled...']
+
+- name: clusterctl before v1.5 cannot be told from anyone else who deletes an AzureManagedCluster
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.paused: true
+      metadata.labels[capz-guard/protect]: "true"
+    AzureManagedCluster/demo: {metadata.finalizers: null}
+  delete: AzureManagedCluster/demo
   want: deny

@@ -559,14 +559,16 @@ rules:
     kind: Cluster
     operations:
     - DELETE
-  - condition: oldObject.?spec.?paused.orValue(false)
+  - condition: oldObject.?spec.?paused.orValue(false) || 'cluster.x-k8s.io/paused'
+      in oldObject.metadata.?annotations.orValue({})
     failOpen: true
     group: cluster.x-k8s.io
     kind: Cluster
     operations:
     - DELETE
   - condition: object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane',
-      'AzureASOManagedControlPlane']
+      'AzureASOManagedControlPlane'] || object.?spec.?infrastructureRef.?kind.orValue('')
+      == 'AzureCluster'
     fields:
     - spec.topology.workers.machinePools
     group: cluster.x-k8s.io
@@ -574,8 +576,8 @@ rules:
     operations:
     - UPDATE
   - condition: oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('')
-      in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'] || oldObject.metadata.?labels[?'capz-guard/protect'].orValue('')
-      == 'true'
+      in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool']
+      || oldObject.metadata.?labels[?'capz-guard/protect'].orValue('') == 'true'
     group: cluster.x-k8s.io
     kind: MachinePool
     operations:

@@ -65,7 +65,7 @@ func changedEntries(found []match, list sides) []match {
 		inPlace := true
 		for i := 0; i < n && inPlace; i++ {
 			entry := sides{list.old.Index(i), list.now.Index(i)}
-			inPlace = entry.get("kind").equal() && entry.get("apiVersion").equal() && entry.get("metadata.name").equal()
+			inPlace = model.SameEntry(entry.old, entry.now)
 			if !entry.equal() {
 				found = append(found, match{entry, i, i})
 			}
@@ -149,7 +149,7 @@ func azureName(entry object.Value) object.Value {
 // exists reports whether Azure is known to hold the resource as the old entry describes it.
 func (t *embeddedTable) exists(ctx context.Context, req *rule.Request, entry match) (bool, error) {
 	switch {
-	case t.host != req.Kind(), entry.old.Get("metadata.annotations[serviceoperator.azure.com/reconcile-policy]").Is("skip"):
+	case t.host != req.Kind(), entry.old.Get("metadata.annotations").Field(model.ReconcilePolicyAnnotation).Is("skip"):
 		return false, nil
 	case req.FromFiles:
 		return true, nil

@@ -11,10 +11,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-const (
-	resourcesPath   = "spec.resources"
-	reconcilePolicy = "serviceoperator.azure.com/reconcile-policy"
-)
+const resourcesPath = "spec.resources"
 
 // CheckEmbedded judges the entries that an update takes out of spec.resources, which CAPZ then deletes.
 func CheckEmbedded(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
@@ -30,7 +27,7 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (findings rule.Findin
 	for _, resource := range dropped {
 		ref := resource.Ref()
 		act := fmt.Sprintf("dropping or renaming %s would delete it from Azure", describe(ref))
-		policy := resource.Get("metadata.annotations").Field(reconcilePolicy)
+		policy := resource.Get("metadata.annotations").Field(model.ReconcilePolicyAnnotation)
 		bearer := firstLabelled(req.Old, place.MachinePool.Object)
 		switch {
 		case policy.Is("detach-on-delete") || policy.Is("skip"):
@@ -40,7 +37,7 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (findings rule.Findin
 			findings.Add(refuse(resourcesPath, act, bearer))
 		case ref.Kind == kinds.ManagedCluster || ref.Kind == kinds.ResourceGroup:
 			finding := rule.Denyf(resourcesPath, "%s, with everything in it", act).
-				Fix("restore the entry; to give it up but keep it in Azure, first annotate it %s: detach-on-delete", reconcilePolicy)
+				Fix("restore the entry; to give it up but keep it in Azure, first annotate it %s: detach-on-delete", model.ReconcilePolicyAnnotation)
 			if created, err := mayBeCreated(ctx, live, req.Old, place); err != nil {
 				return nil, err
 			} else if !created {
@@ -64,7 +61,7 @@ func describe(ref object.Ref) string {
 
 func droppedResources(req *rule.Request) []model.Resource {
 	before, after := req.Old.Get(resourcesPath), req.Object.Get(resourcesPath)
-	if before.Len() == 1 && sameEntry(before.Index(0), after.Index(0)) {
+	if before.Len() == 1 && model.SameEntry(before.Index(0), after.Index(0)) {
 		return nil // The usual update, told without allocating.
 	}
 	kept := map[object.Ref]bool{}
@@ -78,10 +75,6 @@ func droppedResources(req *rule.Request) []model.Resource {
 		kept[ref] = true
 		return skip
 	})
-}
-
-func sameEntry(a, b object.Value) bool {
-	return !slices.ContainsFunc([]string{"apiVersion", "kind", "metadata.name"}, func(path string) bool { return !a.Get(path).Equal(b.Get(path)) })
 }
 
 // mayBeCreated is false only on evidence that Azure has made nothing yet. A paused

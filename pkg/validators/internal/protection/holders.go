@@ -60,7 +60,7 @@ func CheckNamespace(ctx context.Context, req *rule.Request) (rule.Findings, erro
 
 // CheckCRD judges the DELETE of a CustomResourceDefinition.
 func CheckCRD(ctx context.Context, req *rule.Request) (rule.Findings, error) {
-	kind := schema.GroupKind{Group: req.Old.Get("spec.group").Text(), Kind: req.Old.Get("spec.names.kind").Text()}
+	kind := definedKind(req.Old)
 	if kind.Kind == "" {
 		return nil, nil
 	}
@@ -70,6 +70,16 @@ func CheckCRD(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	}
 	act := "this would delete every " + object.Quote(kind.Kind) + ", also in namespace " + object.Quote(bearer.Namespace)
 	return rule.Findings{refuse("spec.names.kind", act, bearer)}, nil
+}
+
+// definedKind returns the kind that a CRD defines. For a known kind its name is enough.
+func definedKind(crd *object.Object) schema.GroupKind {
+	for _, kind := range kinds.Known() {
+		if crd.Name == kinds.APIOf(kind).Resource+"."+kind.Group {
+			return kind
+		}
+	}
+	return schema.GroupKind{Group: crd.Get("spec.group").Text(), Kind: crd.Get("spec.names.kind").Text()}
 }
 
 // findProtected returns one labelled object that is here to stay, or nil. There may be

@@ -66,11 +66,11 @@ func CheckDelete(ctx context.Context, req *rule.Request) (rule.Findings, error) 
 	}
 	var bearer *object.Object
 	act := "this would delete a node pool"
-	switch ref := place.MachinePool.InfrastructureRef(); {
+	switch {
 	case o.Ref == place.Cluster.ControlPlaneRef() || o.Ref == place.Cluster.InfrastructureRef():
 		bearer, act = firstLabelled(place.Cluster.Object), "this would destroy the cluster"
-	case o.Kind == kinds.MachinePool && slices.Contains(protectable, ref.Kind):
-		pool, err := req.Get(ctx, ref)
+	case o.Kind == kinds.MachinePool:
+		pool, err := poolOf(ctx, req, place.MachinePool)
 		if err != nil {
 			return nil, err
 		}
@@ -89,10 +89,16 @@ func checkCluster(cluster model.Cluster) rule.Findings {
 	case labelled(cluster.Object):
 		return rule.Findings{refuse(labelPath, "this would destroy the cluster", cluster.Object)}
 	case cluster.Paused():
-		return rule.Findings{rule.Warnf("spec.paused", "%s is paused, so its deletion will wait and then destroy the cluster at unpause", cluster.Ref).
-			Fix("to keep the cluster in Azure, leave it paused and remove the finalizers of its objects")}
+		return warnPaused("spec.paused", cluster)
+	case cluster.Annotation(model.PausedAnnotation).Exists():
+		return warnPaused("metadata.annotations["+model.PausedAnnotation+"]", cluster)
 	}
 	return nil
+}
+
+func warnPaused(path string, cluster model.Cluster) rule.Findings {
+	return rule.Findings{rule.Warnf(path, "%s is paused, so its deletion will wait and then destroy the cluster at unpause", cluster.Ref).
+		Fix("to keep the cluster in Azure, leave it paused and remove the finalizers of its objects")}
 }
 
 // CheckTopology refuses to drop a protected pool from a topology. Refusing only the
@@ -104,15 +110,40 @@ func CheckTopology(ctx context.Context, req *rule.Request) (findings rule.Findin
 		if next.TopologyPool(name).Exists() {
 			continue
 		}
-		members, err := model.Members(ctx, req.Live(), old.Namespace, old.Name)
+		bearer, err := topologyBearer(ctx, req.Live(), old, name)
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range members {
-			if bearer := firstLabelled(m.Pool.Object, m.MachinePool.Object); bearer != nil && m.TopologyName() == name && !m.Terminating() {
-				findings.Add(refuse(model.TopologyPoolsPath, fmt.Sprintf("dropping %s would delete a node pool", object.Quote(name)), bearer))
-			}
+		if bearer != nil {
+			findings.Add(refuse(model.TopologyPoolsPath, fmt.Sprintf("dropping %s would delete a node pool", object.Quote(name)), bearer))
 		}
 	}
 	return findings, nil
+}
+
+// topologyBearer returns the labelled half of the pool that a topology's entry stands for, or nil.
+func topologyBearer(ctx context.Context, view model.View, cluster model.Cluster, entry string) (*object.Object, error) {
+	machinePools, err := model.MachinePools(ctx, view, cluster.Namespace, cluster.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, machinePool := range machinePools {
+		pool, err := poolOf(ctx, view, machinePool)
+		if err != nil {
+			return nil, err
+		}
+		m := model.Member{Pool: model.Pool{Object: pool}, MachinePool: machinePool}
+		if bearer := firstLabelled(pool, machinePool.Object); bearer != nil && m.TopologyName() == entry && !m.Terminating() {
+			return bearer, nil
+		}
+	}
+	return nil, nil
+}
+
+// poolOf returns what a MachinePool refers to, if that exists and can have the Label.
+func poolOf(ctx context.Context, view model.View, machinePool model.MachinePool) (*object.Object, error) {
+	if ref := machinePool.InfrastructureRef(); slices.Contains(protectable, ref.Kind) {
+		return view.Get(ctx, ref)
+	}
+	return nil, nil
 }
