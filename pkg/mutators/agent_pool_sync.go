@@ -100,7 +100,7 @@ func (a *agentPoolSync) leftToCAPZ(ctx context.Context, view model.View, agentPo
 	}
 	parent, err := view.Get(ctx, ref)
 	if err != nil || parent == nil {
-		return owner != "", err
+		return false, err
 	}
 	return a.atRest(parent) || model.FirstResource(parent, kinds.AgentPool).Ref().Name == agentPool.Name, nil
 }

@@ -45,7 +45,7 @@ func (*asoCloud) Describe() rule.Info {
 		ID:      "aso-cloud",
 		Summary: "Adds the addresses of a non-public cloud to the credential Secret that CAPZ writes for Azure Service Operator.",
 		Description: `CAPZ writes ` + "`<cluster>" + asoCloudSuffix + "`" + ` with no word of the cluster's cloud, so ASO calls the public one.
-This rule adds three keys whenever that Secret's data is written, from its owner's azureEnvironment.
+This rule adds three keys whenever that Secret's data, labels or annotations are written, from its owner's azureEnvironment.
 
 **It needs ASO v2.18.0 or later with ALLOW_MULTI_ENV_MANAGEMENT=true.** Without the flag the keys make
 the credential fail, so the rule is off by default. The page on non-public clouds has the steps.
@@ -60,9 +60,12 @@ a public-cloud cluster, one whose owner is gone, and one without CAPZ's label ` 
 		Targets: []rule.Target{{
 			Kind:       kinds.Secret,
 			Operations: rule.On(rule.Create, rule.Update),
-			Fields:     []string{"data"},
+			Fields:     []string{"data", "metadata.labels", "metadata.annotations"},
 			Condition: "object.metadata.?name.orValue('').endsWith('" + asoCloudSuffix + "') && " +
-				"object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?kind.orValue('') in [" + strings.Join(owners, ", ") + "])",
+				"object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?kind.orValue('') in [" + strings.Join(owners, ", ") + "]) && " +
+				// A move must be able to mark the Secret while the webhook is down.
+				"(oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}) || " +
+				"!('" + model.DeleteForMoveAnnotation + "' in object.metadata.?annotations.orValue({})))",
 		}},
 	}
 }

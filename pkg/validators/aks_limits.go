@@ -40,7 +40,7 @@ These checks compare two objects, or two versions of one. A missing object never
 |---|---|
 | More pools than maxPools, or several with the Basic load balancer | Denied; a warning while the others are incomplete |
 | A MachinePool with over 1000 replicas, by /scale too | Denied, unless an autoscaler owns the count |
-| A Windows pool with kubenet or the Cilium data plane | Denied; a warning while Azure has not created what it clashes with |
+| A Windows pool with kubenet or the Cilium data plane | Denied; a warning while Azure has not created what it clashes with, which one commit may still correct. The check command denies it then too |
 | A Cluster's service or pod range that overlaps a classic control plane's subnet | Denied; a warning for the default service range, or a network that CAPZ may not own |
 | A DNS address outside the Cluster's service range | Denied; a warning in the ASO API, where both may change in one commit |
 | Several service or pod ranges for a classic control plane | Denied |

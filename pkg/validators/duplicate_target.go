@@ -7,6 +7,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/claims"
 )
 
@@ -20,16 +21,18 @@ A copied manifest with one name left unchanged is enough.
 |---|---|---|
 | An AKS cluster: the same subscription, resource group and name | In every namespace | denied |
 | The same, where a subscription is not in the spec, as is usual in the ASO API | In every namespace | warning |
-| An embedded ManagedCluster or ResourceGroup, or a pool's first agent pool | In the namespace | denied |
-| Any other embedded object, which may be changing parents in one commit | In the namespace | warning |
+| An embedded ASO object: the same group, kind and name | In the namespace | denied |
 | A node pool's Azure name | In the cluster | warning |
 
 Azure's names are compared without regard to case. An owner that is paused, being deleted or being moved
 does not count, so to migrate a cluster, pause the old Cluster first. A pause that two owners share is no
 excuse, and a ManagedCluster with the reconcile-policy "skip" claims no AKS cluster.
 
-There is only a warning if either owner has no Cluster yet, and when an unpause brings a second owner to
-life, since the first may be paused in the same commit.
+A control plane manages no AKS cluster until its Cluster comes, and that may be a paused one. So while either
+owner has none there is a warning, and it is the creation of an unpaused Cluster that is denied.
+
+An unpause that brings a second owner to life draws only a warning: it is the last step of a move or a
+restore, and the first owner may be paused in the same commit.
 
 The rule cannot see other management clusters, and two owners created at the same moment can both pass.
 Its message names the other owner and its namespace.`
@@ -44,10 +47,8 @@ func (*duplicateTarget) Describe() rule.Info {
 		{Kind: kinds.ClassicControlPlane, Operations: create},
 		{Kind: kinds.ClassicControlPlane, Operations: update, Fields: []string{claims.PausedPath}, FailOpen: true},
 		{Kind: kinds.ClassicPool, Operations: writes, Fields: []string{"spec.name"}, FailOpen: true},
-		{Kind: kinds.MachinePool, Operations: writes, Fields: []string{claims.PoolRefPath}, FailOpen: true,
-			Condition: "object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"},
-		{Kind: kinds.Cluster, Operations: writes, Fields: []string{"spec.paused"}, FailOpen: true,
-			Condition: "object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']"},
+		{Kind: kinds.MachinePool, Operations: writes, Fields: []string{claims.PoolRefPath}, FailOpen: true, Condition: aks.MachinePoolCondition},
+		{Kind: kinds.Cluster, Operations: writes, Fields: []string{"spec.paused"}, FailOpen: true, Condition: aks.ClusterCondition},
 	}
 	for _, kind := range claims.Parents() {
 		targets = append(targets,

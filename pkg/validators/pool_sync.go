@@ -7,6 +7,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/poolsync"
 )
 
@@ -25,15 +26,17 @@ CAPZ stops reconciling the object and says so only in its log.
 | kubernetesVersion | The control plane's spec.version | denied | denied | admitted |
 
 Two objects cannot change in one request, so a change to either side of an old pin draws only a warning.
-So does a count on an existing autoscaled pool. A pin with no source, as on an adopted pool, is admitted.
+So does a count on an existing autoscaled pool, which CAPZ does not compare.
+A pin with no source, as on an adopted pool, is admitted.
 
 Also denied:
 
-- An entry of spec.resources that is not an object, has no apiVersion, kind or name, or has a mistyped spec or pin.
+- An entry of spec.resources that is not an object, has no apiVersion, kind or name, or has a mistyped spec. aks-limits reports a mistyped pin.
+- A spec.resources of more than 1000 entries, which is as far as the rules read.
 - A control plane with no ManagedCluster or with agentPoolProfiles, and a pool with no agent pool.
 - Turning autoscaling on while the MachinePool's replicas are managed by anything but "aks".
 - A Cluster, or a new pool, that mixes the ASO API's kinds with others.
-- Giving an entry a reconcile-policy other than "skip" while the Cluster is paused. At other times it draws a warning.
+- Giving an entry a reconcile-policy other than "skip" while the Cluster is paused. At other times CAPZ accepts it, so it draws a warning.
 
 Also warned of:
 
@@ -60,8 +63,7 @@ func (p *poolSync) Prepare() error {
 
 func (*poolSync) Describe() rule.Info {
 	const (
-		aksPool  = "object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"
-		asoPlane = "object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane'"
+		asoPlane = aks.ControlPlaneKind + " == 'AzureASOManagedControlPlane'"
 		asoInfra = "object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureASOManagedCluster'"
 	)
 	writes := rule.On(rule.Create, rule.Update)
@@ -75,7 +77,7 @@ func (*poolSync) Describe() rule.Info {
 			{Kind: kinds.ASOCluster, Operations: writes, Fields: []string{"spec.resources"}},
 			{Kind: kinds.ASOControlPlane, Operations: writes, Fields: []string{"spec.resources", "spec.version"}},
 			{Kind: kinds.ASOPool, Operations: writes, Fields: []string{"spec.resources"}},
-			{Kind: kinds.MachinePool, Operations: rule.On(rule.Create), Condition: aksPool},
+			{Kind: kinds.MachinePool, Operations: rule.On(rule.Create), Condition: aks.MachinePoolCondition},
 			// It has no Condition, which a Scale could not meet.
 			{Kind: kinds.MachinePool, Operations: rule.On(rule.Update), Scale: true, FailOpen: true, Fields: []string{
 				poolsync.ReplicasPath, poolsync.VersionPath, poolsync.PoolKindPath, poolsync.PoolNamePath, poolsync.ManagedByPath}},
@@ -93,6 +95,9 @@ func (p *poolSync) Validate(ctx context.Context, req *rule.Request) (rule.Findin
 		return poolsync.MachinePool(ctx, req, p.CAPZUser)
 	case kinds.Cluster:
 		return poolsync.Cluster(ctx, req)
+	}
+	if findings := poolsync.List(req.Object); findings != nil {
+		return findings, nil
 	}
 	findings, err := poolsync.Entries(ctx, req)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 //go:embed examples/provider-id.yaml
@@ -22,6 +23,8 @@ const (
 	providerIDPath = "spec.providerIDList"
 	// providerIDMaxFindings keeps a list of thousands from drawing a warning for each.
 	providerIDMaxFindings = 5
+	// providerIDMaxLookups is the most nodes that a pool can have.
+	providerIDMaxLookups = 1000
 )
 
 // providerIDIndex leaves MachinePools out, since their lists are copies.
@@ -50,7 +53,7 @@ func (*providerID) Describe() rule.Info {
 		targets, names = append(targets, target), append(names, "'"+kind.Kind+"'")
 	}
 	target.Kind = kinds.MachinePool
-	target.Condition += " && object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in [" + strings.Join(names, ", ") + "]"
+	target.Condition += " && " + aks.PoolKind + " in [" + strings.Join(names, ", ") + "]"
 	return rule.Info{
 		ID:      "provider-id",
 		Summary: "Warns of provider IDs that would match a Node to the wrong pool, or to none.",
@@ -62,7 +65,7 @@ IDs are compared whole, so instance 0 of two scale sets is no clash. Nor is a Ma
 own pool's list, or the list of a pool that is being deleted or is in another, paused cluster.
 
 It never denies, since that would freeze a controller's view of the nodes. One write draws at most ` +
-			strconv.Itoa(providerIDMaxFindings) + " warnings.",
+			strconv.Itoa(providerIDMaxFindings) + " warnings,\nand only the first " + strconv.Itoa(providerIDMaxLookups) + " IDs that it adds are looked for in other pools.",
 		Examples: providerIDExamples,
 		Targets:  append(targets, target),
 		Needs:    model.Needs{Indexes: []*model.Index{providerIDIndex}},
@@ -131,11 +134,15 @@ type providerIDRivals struct {
 	req *rule.Request
 	own object.Ref
 	// lists holds the IDs of each pool that has been read, by their lower case.
-	lists map[object.Ref]map[string]string
+	lists   map[object.Ref]map[string]string
+	lookups int
 }
 
 // find names a pool that lists the key, and returns its spelling of it, or "" if there is none.
 func (r *providerIDRivals) find(ctx context.Context, key string) (rival, spelling string, err error) {
+	if r.lookups++; r.lookups > providerIDMaxLookups {
+		return "", "", nil
+	}
 	pools, err := r.req.Find(ctx, model.Query{Index: providerIDIndex, Key: key})
 	if err != nil {
 		return "", "", err

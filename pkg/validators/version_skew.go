@@ -35,9 +35,13 @@ orchestratorVersion, whenever one is set or changed. A version without a patch e
 | A pool is more than three minors behind | Denied; a warning if its version is rising |
 | A control plane upgrade leaves a pool more than three minors behind | Denied for a jump of several minors without auto-upgrade; otherwise a warning |
 
-So one commit may raise the control plane and its pools by one minor, in any order. Until Azure has created the
-control plane, every finding is a warning. The check command sees the whole commit, so it also denies a pool left
-behind by an upgrade of one minor, and a pool two minors ahead under long-term support.`,
+The warnings are for writes that the rest of their commit may put right, since a GitOps dry run judges each one
+against the old state. One commit may raise the control plane and its pools by one minor in any order, even a pool
+that is three behind. Until Azure has created the control plane its version can still be corrected, so every
+finding is a warning.
+
+The check command sees the whole commit. It also denies a pool left behind by an upgrade of one minor, and a pool
+too far from a control plane that is new or has long-term support.`,
 		Examples: versionSkewExamples,
 		Targets: []rule.Target{
 			{Kind: kinds.ClassicControlPlane, Operations: write, Fields: []string{"spec.version"}},

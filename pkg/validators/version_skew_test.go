@@ -42,7 +42,10 @@ func TestVersionSkewOnAWholeCommit(t *testing.T) {
 - {given: [aso], with: {MachinePool/demo-apps: {spec.template.spec.version: v1.30.0}},
    update: AzureASOManagedControlPlane/demo, set: {spec.version: v1.34.0}}
 - {given: [aso], with: {AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}},
-   update: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}}`)
+   update: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}}
+- {given: [aso], with: &new {AzureASOManagedControlPlane/demo: {status: null}},
+   create: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}}
+- {given: [aso], with: *new, create: MachinePool/demo-apps, set: {spec.template.spec.version: v1.29.0}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +57,7 @@ func TestVersionSkewOnAWholeCommit(t *testing.T) {
 		change.FromFiles = true
 		eng := ruletest.Engine(t, e, "version-skew", func() []rule.Rule { return []rule.Rule{newVersionSkew()} })
 		if verdict, err := eng.Validate(t.Context(), ruletest.State(t, eng, objects, false), change); err != nil || !verdict.Denied() {
-			t.Errorf("%s: got %v, %v; want a denial", e.Update, verdict.Results, err)
+			t.Errorf("%s%s: got %v, %v; want a denial", e.Create, e.Update, verdict.Results, err)
 		}
 	}
 }

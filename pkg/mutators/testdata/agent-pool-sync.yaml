@@ -261,7 +261,7 @@
   set:
     metadata.annotations.touched: "1"
 
-- name: a pool whose parent is gone
+- name: a pool whose parent is missing
   given: [aso]
   with:
     ManagedClustersAgentPool/batch:
@@ -271,6 +271,7 @@
   update: ManagedClustersAgentPool/batch
   set:
     metadata.annotations.touched: "1"
+  edits: {spec.orchestratorVersion: 1.33.2, spec.count: 3}
 
 - name: a classic pool's agent pool
   given: [aso]

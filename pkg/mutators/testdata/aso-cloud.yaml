@@ -52,7 +52,7 @@
       metadata.ownerReferences: [{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureCluster, name: infra}]
   update: Secret/demo-aso-secret
   set:
-    data.touch: "MQ=="
+    metadata.annotations.touched: "1"
   edits:
     data.AZURE_RESOURCE_MANAGER_ENDPOINT: "aHR0cHM6Ly9tYW5hZ2VtZW50LmNoaW5hY2xvdWRhcGkuY24="
     data.AZURE_RESOURCE_MANAGER_AUDIENCE: "aHR0cHM6Ly9tYW5hZ2VtZW50LmNvcmUuY2hpbmFjbG91ZGFwaS5jbi8="

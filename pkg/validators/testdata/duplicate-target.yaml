@@ -203,6 +203,40 @@
     b/AzureManagedControlPlane/demo:
       spec: {subscriptionID: "00000000-0000-0000-0000-000000000000", resourceGroupName: demo-rg}
   create: b/Cluster/demo
+  want: deny
+  messages:
+  - '[duplicate-target] spec.paused...'
+
+- name: a paused Cluster comes after its control plane
+  given: [classic]
+  with:
+    b/Cluster/demo:
+      spec.controlPlaneRef: {kind: AzureManagedControlPlane, name: demo}
+    b/AzureManagedControlPlane/demo:
+      spec: {subscriptionID: "00000000-0000-0000-0000-000000000000", resourceGroupName: demo-rg}
+  create: b/Cluster/demo
+  set: {spec.paused: true}
+  want: allow
+
+- name: a restored Cluster comes after its control plane
+  given: [classic]
+  with:
+    b/Cluster/demo:
+      spec.controlPlaneRef: {kind: AzureManagedControlPlane, name: demo}
+    b/AzureManagedControlPlane/demo:
+      spec: {subscriptionID: "00000000-0000-0000-0000-000000000000", resourceGroupName: demo-rg}
+  create: b/Cluster/demo
+  set: {"metadata.labels[velero.io/restore-name]": r}
+  want: warn
+
+- name: a Cluster comes after a control plane with no subscription
+  given: [classic]
+  with:
+    b/Cluster/demo:
+      spec.controlPlaneRef: {kind: AzureManagedControlPlane, name: demo}
+    b/AzureManagedControlPlane/demo:
+      spec: {subscriptionID: "", resourceGroupName: demo-rg}
+  create: b/Cluster/demo
   want: warn
   messages:
   - '[duplicate-target] spec.paused...'
@@ -486,7 +520,7 @@
     spec.paused: null
   want: allow
 
-- name: an entry changes parents in one commit
+- name: two parents embed one network
   given: [aso]
   with:
     AzureASOManagedMachinePool/demo-apps:
@@ -494,7 +528,7 @@
   update: AzureASOManagedCluster/demo
   set:
     spec.resources: [{apiVersion: resources.azure.com/v1, kind: ResourceGroup, metadata: {name: demo-rg}, spec: {}}, {apiVersion: network.azure.com/v1, kind: VirtualNetwork, metadata: {name: net}, spec: {}}]
-  want: warn
+  want: deny
   messages:
   - '[duplicate-target] spec.resources[1].metadata.name...'
 
@@ -509,3 +543,12 @@
   set:
     spec.resources: [{apiVersion: network.azure.com/v1, kind: VirtualNetwork, metadata: {name: net}, spec: {}}, {apiVersion: resources.azure.com/v1, kind: ResourceGroup, metadata: {name: demo-rg}, spec: {}}]
   want: allow
+
+- name: a copied agent pool with no label and no MachinePool yet
+  given: [aso]
+  create: AzureASOManagedMachinePool/copy
+  set:
+    spec.resources: [{apiVersion: containerservice.azure.com/v1, kind: ManagedClustersAgentPool, metadata: {name: demo-apps}, spec: {}}]
+  want: deny
+  messages:
+  - '[duplicate-target] spec.resources[0].metadata.name...'

@@ -114,18 +114,14 @@
     spec.resources[0].spec.orchestratorVersion: "1.32.0"
   want: allow
 
-- name: mistyped pins
+- name: mistyped pins, left to aks-limits
   given: [aso]
   update: AzureASOManagedMachinePool/demo-apps
   set:
     spec.resources[0].spec.orchestratorVersion: 1.33
     spec.resources[0].spec.count: "3"
     spec.resources[0].spec.enableAutoScaling: "true"
-  want: deny
-  messages:
-  - '[pool-sync] spec.resources[0].spec.orchestratorVersion: 1.33 is not a string...'
-  - '[pool-sync] spec.resources[0].spec.count: "3" is not a whole...'
-  - '[pool-sync] spec.resources[0].spec.enableAutoScaling...'
+  want: allow
 
 - name: a count on an autoscaled pool
   given: [aso]
@@ -466,14 +462,12 @@
   messages:
   - '[pool-sync] spec.resources[0].spec.kubernetesVersion: "1.33" is not "1.33.2"...'
 
-- name: a mistyped control plane pin
+- name: a mistyped control plane pin, left to aks-limits
   given: [aso]
   update: AzureASOManagedControlPlane/demo
   set:
     spec.resources[0].spec.kubernetesVersion: 1.33
-  want: deny
-  messages:
-  - '[pool-sync] spec.resources[0].spec.kubernetesVersion: 1.33 is not a string...'
+  want: allow
 
 - name: an upgrade that leaves the control plane's pin behind
   given: [aso]
@@ -640,14 +634,12 @@
     spec.clusterNetwork.pods.cidrBlocks: ["10.1.0.0/16"]
   want: allow
 
-- name: a mistyped range
+- name: a mistyped range, left to aks-limits
   given: [aso]
   update: AzureASOManagedControlPlane/demo
   set:
     spec.resources[0].spec.networkProfile.podCidr: ["10.1.0.0/16"]
-  want: deny
-  messages:
-  - '[pool-sync] spec.resources[0].spec.networkProfile.podCidr...'
+  want: allow
 
 - name: no local accounts and the default Secret
   given: [aso]

@@ -689,7 +689,6 @@ rules:
     - spec.apiServerAccessProfile
     - spec.autoUpgradeProfile
     - spec.autoscalerProfile
-    - spec.disableLocalAccounts
     - spec.dnsPrefix
     - spec.dnsServiceIP
     - spec.extensions
@@ -1167,9 +1166,13 @@ rules:
   route: mutate
   targets:
   - condition: object.metadata.?name.orValue('').endsWith('-aso-secret') && object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster'])
+      owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster']) &&
+      (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
+      || !('clusterctl.cluster.x-k8s.io/delete-for-move' in object.metadata.?annotations.orValue({})))
     fields:
     - data
+    - metadata.annotations
+    - metadata.labels
     group: ""
     kind: Secret
     operations:

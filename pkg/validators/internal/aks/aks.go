@@ -1,26 +1,55 @@
-// Package aks holds what the rules about AKS's limits share: how to tell that an
-// object belongs to an AKS cluster, and what a ClusterClass says about one.
+// Package aks holds what the rules about AKS clusters share: how to tell that an
+// object belongs to one, what it embeds, and what a ClusterClass says about it.
 package aks
 
 import (
 	"bytes"
 	"cmp"
 	"context"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"iter"
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// CEL expressions for the kinds that a MachinePool and a Cluster refer to.
+const (
+	PoolKind         = "object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('')"
+	ControlPlaneKind = "object.?spec.?controlPlaneRef.?kind.orValue('')"
 )
 
 // Match conditions that keep other providers' objects from the webhook.
 const (
-	MachinePoolCondition = "object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in " +
-		"['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"
-	ClusterCondition = "object.?spec.?controlPlaneRef.?kind.orValue('') in " +
-		"['AzureManagedControlPlane', 'AzureASOManagedControlPlane']"
+	MachinePoolCondition = PoolKind + " in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"
+	ClusterCondition     = ControlPlaneKind + " in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']"
 )
+
+// PolicyPath is where an entry of spec.resources tells ASO how far to manage it.
+const PolicyPath = "metadata.annotations[serviceoperator.azure.com/reconcile-policy]"
+
+// MaxEntries bounds the work on one spec.resources. pool-sync refuses a longer list.
+const MaxEntries = 1000
+
+// Entries ranges over spec.resources, as far as MaxEntries.
+func Entries(o *object.Object) iter.Seq2[int, object.Value] {
+	return func(yield func(int, object.Value) bool) {
+		for i, entry := range o.Get("spec.resources").Items() {
+			if i == MaxEntries || !yield(i, entry) {
+				return
+			}
+		}
+	}
+}
+
+// DenyIf weakens a denial to a warning unless the failure is certain.
+func DenyIf(certain bool, finding rule.Finding) rule.Finding {
+	if !certain {
+		finding.Severity = rule.Warn
+	}
+	return finding
+}
 
 // ClassRead declares what ClassOf reads.
 var ClassRead = model.Read{Kind: kinds.ClusterClass, OnDemand: true}
@@ -34,15 +63,6 @@ func ClassOf(ctx context.Context, view model.View, cluster model.Cluster) (*obje
 	}
 	namespace := topology.Get("classRef.namespace").Or(topology.Field("classNamespace")).Text()
 	return view.Get(ctx, object.Ref{Kind: kinds.ClusterClass, Namespace: cmp.Or(namespace, cluster.Namespace), Name: name})
-}
-
-// Is reports whether an entry of spec.resources is of a kind. It does not allocate.
-func Is(entry object.Value, kind schema.GroupKind) bool {
-	if !entry.Field("kind").Is(kind.Kind) {
-		return false
-	}
-	raw, end := entry.Field("apiVersion").Raw(), 1+len(kind.Group)
-	return (len(raw) > end && raw[end] == '/' && string(raw[1:end]) == kind.Group) || object.KindOf(entry) == kind
 }
 
 // Patches reports whether the ASO patches of a classic pool or control plane

@@ -11,6 +11,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 // address is where a control plane says that its AKS cluster is, in lower case.
@@ -30,7 +31,7 @@ func addressOf(o *object.Object) (a address, ok bool) {
 		a = address{subscription: lower(o.Get("spec.subscriptionID")), group: lower(o.Get("spec.resourceGroupName")), name: o.Name}
 	default:
 		entry := model.FirstResource(o, kinds.ManagedCluster)
-		if entry.Get(policyPath).Is("skip") {
+		if entry.Get(aks.PolicyPath).Is("skip") {
 			return address{}, false
 		}
 		a = address{group: lower(entry.Get("spec.owner.name")), name: lower(entry.AzureName().Value), groupIsObject: true}
@@ -76,9 +77,10 @@ var byGroupAlias = &model.Index{
 type embeddedGroup struct{ name, inAzure string }
 
 func groupsOf(parent *object.Object) (groups []embeddedGroup) {
-	for _, entry := range model.Resources(parent) {
-		if ref := entry.Ref(); ref.Kind == kinds.ResourceGroup {
-			groups = append(groups, embeddedGroup{ref.Name, lower(entry.AzureName().Value)})
+	for _, entry := range aks.Entries(parent) {
+		if object.IsKind(entry, kinds.ResourceGroup) {
+			group := model.Resource{Field: model.Field{Value: entry}}
+			groups = append(groups, embeddedGroup{group.Ref().Name, lower(group.AzureName().Value)})
 		}
 	}
 	return groups
@@ -152,21 +154,20 @@ func (s *search) aksCluster(ctx context.Context, old *object.Object) error {
 		} else if theirGroup != group {
 			continue
 		}
-		severity, err := s.contest(ctx, other)
+		rivalry, err := s.contest(ctx, other)
 		if err != nil {
 			return err
-		} else if severity == "" {
+		} else if rivalry == none {
 			continue
 		}
 		proviso := ""
 		if !known {
-			severity, proviso = rule.Warn, "in one subscription "
+			proviso = "in one subscription "
 		}
 		finding := rule.Denyf(s.namePath(), "AKS cluster %s in resource group %s is also managed by %s in namespace %s, so %sthe two overwrite each other and deleting either deletes it",
 			object.Quote(ours.name), object.Quote(group), other.Ref, object.Quote(other.Namespace), proviso).
 			Fix("choose another name or resource group, or to take it over, first pause the other Cluster")
-		finding.Severity = severity
-		rivals.Add(finding)
+		rivals.Add(aks.DenyIf(known && rivalry == active, finding))
 	}
 	s.report(rivals)
 	return nil

@@ -11,12 +11,11 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 // PausedPath is an object's own pause.
 const PausedPath = "metadata.annotations[" + model.PausedAnnotation + "]"
-
-const policyPath = "metadata.annotations[serviceoperator.azure.com/reconcile-policy]"
 
 // Parents lists the kinds that embed ASO objects.
 func Parents() []schema.GroupKind {
@@ -29,7 +28,7 @@ func Needs() model.Needs {
 		Indexes: []*model.Index{byAKSCluster, byGroupAlias, byEntry},
 		Reads: []model.Read{
 			{Kind: kinds.ClassicControlPlane, Paths: []string{"spec.subscriptionID", "spec.resourceGroupName"}},
-			{Kind: kinds.ASOControlPlane, Paths: append(model.ResourcePaths("azureName", "owner.name", "owner.armId"), "spec.resources[]."+policyPath)},
+			{Kind: kinds.ASOControlPlane, Paths: append(model.ResourcePaths("azureName", "owner.name", "owner.armId"), "spec.resources[]."+aks.PolicyPath)},
 			{Kind: kinds.ASOCluster, Paths: append(model.ResourcePaths("azureName"), "metadata.deletionTimestamp", PausedPath,
 				"metadata.labels["+model.ClusterNameLabel+"]")},
 		},
@@ -56,21 +55,29 @@ func (c claimant) sameCluster(other claimant) bool {
 	return c.place.Cluster.Object != nil && c.Namespace == other.Namespace && c.place.ClusterName == other.place.ClusterName
 }
 
-// contest says how sure it is that two claimants will both act, or "" if they will not.
-func (c claimant) contest(other claimant) rule.Severity {
+// rivalry says whether two claimants will both act.
+type rivalry int
+
+const (
+	none rivalry = iota
+	// pending means that one of them has no Cluster yet, and the one to come may be paused.
+	pending
+	active
+)
+
+func (c claimant) contest(other claimant) rivalry {
 	switch {
 	case c.withdrawn() || other.withdrawn():
-		return ""
+		return none
 	case c.sameCluster(other):
 		// A pause holds both back, and ends for both at once.
-		return rule.Deny
+		return active
 	case c.place.Cluster.Paused() || other.place.Cluster.Paused():
-		return ""
+		return none
 	case c.place.Cluster.Object == nil || other.place.Cluster.Object == nil:
-		// The Cluster that is still to come may be a paused one.
-		return rule.Warn
+		return pending
 	}
-	return rule.Deny
+	return active
 }
 
 // Object judges what a control plane, an infrastructure cluster or a pool newly claims.
@@ -92,7 +99,7 @@ func Object(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 }
 
 // Cluster judges what a Cluster's objects claim when it is created or unpaused.
-// It only warns, since the other owner may be paused in the same commit.
+// An unpause only warns: it ends a move, and the other owner may be paused in the same commit.
 func Cluster(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
 	cluster := model.Cluster{Object: req.Object}
 	if cluster.Paused() || (req.Operation == rule.Update && !(model.Cluster{Object: req.Old}).Paused()) {
@@ -108,7 +115,8 @@ func Cluster(ctx context.Context, req *rule.Request) (findings rule.Findings, er
 			return nil, err
 		}
 		for _, finding := range s.findings {
-			findings.Add(rule.Warnf("spec.paused", "in %s, %s", part.Ref, finding.Problem).Fix("%s", finding.Remedy))
+			findings.Add(aks.DenyIf(req.Operation == rule.Create && finding.Severity == rule.Deny,
+				rule.Denyf("spec.paused", "in %s, %s", part.Ref, finding.Problem).Fix("%s", finding.Remedy)))
 		}
 	}
 	return findings, nil
@@ -157,19 +165,19 @@ func (s *search) run(ctx context.Context, old *object.Object) error {
 	return s.entries(ctx, old)
 }
 
-// contest says how sure it is that the subject and another object will both act, or "" if they will not.
-func (s *search) contest(ctx context.Context, o *object.Object) (rule.Severity, error) {
+// contest says whether the subject and another object will both act.
+func (s *search) contest(ctx context.Context, o *object.Object) (rivalry, error) {
 	if o.Ref == s.subject.Ref {
-		return "", nil
+		return none, nil
 	}
 	place, err := s.place(ctx)
 	if err != nil {
-		return "", err
+		return none, err
 	}
 	subject := claimant{s.subject, place}
 	other, err := locate(ctx, s.view, o)
 	if err != nil || (s.elsewhereOnly && subject.sameCluster(other)) {
-		return "", err
+		return none, err
 	}
 	return subject.contest(other), nil
 }

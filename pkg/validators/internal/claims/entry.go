@@ -4,10 +4,10 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 // byEntry files parents under the ASO objects that they embed.
@@ -15,8 +15,8 @@ var byEntry = &model.Index{
 	Name:  "embedded-object",
 	Kinds: Parents(),
 	Keys: func(o *object.Object) (keys []string) {
-		for _, entry := range model.Resources(o) {
-			if ref := entry.Ref(); named(ref) {
+		for _, entry := range aks.Entries(o) {
+			if ref := refOf(entry); named(ref) {
 				keys = append(keys, entryKey(ref))
 			}
 		}
@@ -52,15 +52,14 @@ func sameEntries(a, b object.Value) bool {
 
 // entries finds the other parents of each object that the subject newly embeds.
 func (s *search) entries(ctx context.Context, old *object.Object) error {
-	list, oldList := s.subject.Get("spec.resources"), old.Get("spec.resources")
-	if sameEntries(list, oldList) {
+	if sameEntries(s.subject.Get("spec.resources"), old.Get("spec.resources")) {
 		return nil
 	}
 	judged := map[object.Ref]bool{}
-	for _, entry := range oldList.Items() {
+	for _, entry := range aks.Entries(old) {
 		judged[refOf(entry)] = true
 	}
-	for i, entry := range list.Items() {
+	for i, entry := range aks.Entries(s.subject) {
 		ref := refOf(entry)
 		if judged[ref] || !named(ref) {
 			continue
@@ -70,30 +69,17 @@ func (s *search) entries(ctx context.Context, old *object.Object) error {
 		if err != nil {
 			return err
 		}
-		var rivals rule.Findings
 		for _, parent := range parents {
-			severity, err := s.contest(ctx, parent)
-			if err != nil {
+			// A pending rival counts too: under a paused Cluster, CAPZ still applies its entries over the other's.
+			if rivalry, err := s.contest(ctx, parent); err != nil {
 				return err
-			} else if severity == "" {
-				continue
+			} else if rivalry != none {
+				s.findings.Add(rule.Denyf("spec.resources["+strconv.Itoa(i)+"].metadata.name",
+					"%s is also embedded in %s, so the two overwrite each other and deleting either deletes it", ref, parent.Ref).
+					Fix("give it another name, or first remove it from the other"))
+				break
 			}
-			finding := rule.Warnf("spec.resources["+strconv.Itoa(i)+"].metadata.name",
-				"%s is also embedded in %s, so the two overwrite each other and deleting either deletes it", ref, parent.Ref).
-				Fix("give it another name, or keep it in only one of them")
-			if essential(parent, ref) {
-				finding.Severity = severity
-			}
-			rivals.Add(finding)
 		}
-		s.report(rivals)
 	}
 	return nil
-}
-
-// essential reports whether a parent cannot give an entry up without losing its
-// cluster or its pool. Any other entry may be leaving it in the same commit.
-func essential(parent *object.Object, entry object.Ref) bool {
-	return entry.Kind == kinds.ManagedCluster || entry.Kind == kinds.ResourceGroup ||
-		(parent.Kind == kinds.ASOPool && model.FirstResource(parent, kinds.AgentPool).Ref() == entry)
 }

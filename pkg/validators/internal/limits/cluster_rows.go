@@ -40,7 +40,7 @@ var classicControlPlaneRows = table([]row{
 	{path: "identity.userAssignedIdentityResourceID", flags: evenAbsent | notTemplate, needs: "this ID with type UserAssigned, and only then",
 		fix:   "make the type and the ID agree",
 		holds: func(s *site, v object.Value) bool { return v.Empty() != s.is("identity.type", "UserAssigned") }},
-	{path: "disableLocalAccounts", flags: notTemplate, needs: "aadProfile beside it", fix: "add that, or remove this field",
+	{path: "disableLocalAccounts", flags: notTemplate | createOnly, needs: "aadProfile beside it", fix: "add that, or remove this field",
 		holds: func(s *site, _ object.Value) bool { return s.has("aadProfile") }},
 	{path: "networkPluginMode", flags: notTemplate, needs: "a network plugin other than kubenet for overlay", fix: "set networkPlugin: azure",
 		holds: func(s *site, _ object.Value) bool { return !s.is("networkPlugin", "kubenet") }},

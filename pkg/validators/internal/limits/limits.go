@@ -10,6 +10,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
@@ -60,25 +61,17 @@ func checkAlone(req *rule.Request) rule.Findings {
 		s.run(classicControlPlaneRows)
 	default:
 		s.aso = true
-		for i, entry := range o.Get("spec.resources").Items() {
+		for i, entry := range aks.Entries(o) {
 			s.entry, s.root, s.spec = i, entry, entry.Field("spec")
-			if aks.Is(entry, kinds.AgentPool) {
+			if object.IsKind(entry, kinds.AgentPool) {
 				s.run(asoPoolRows)
-			} else if aks.Is(entry, kinds.ManagedCluster) {
+			} else if object.IsKind(entry, kinds.ManagedCluster) {
 				s.network = s.spec.Field("networkProfile")
 				s.run(managedClusterRows)
 			}
 		}
 	}
 	return s.findings
-}
-
-// denyIf weakens a denial to a warning unless the failure is certain.
-func denyIf(certain bool, finding rule.Finding) rule.Finding {
-	if !certain {
-		finding.Severity = rule.Warn
-	}
-	return finding
 }
 
 // Targets lists the requests that Check wants.

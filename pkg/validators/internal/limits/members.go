@@ -20,8 +20,8 @@ func tally(pool *object.Object) (all, windows int) {
 		}
 		return 1, windows
 	}
-	for _, entry := range pool.Get("spec.resources").Items() {
-		if aks.Is(entry, kinds.AgentPool) {
+	for _, entry := range aks.Entries(pool) {
+		if object.IsKind(entry, kinds.AgentPool) {
 			all++
 			if entry.Get("spec.osType").Is("Windows") {
 				windows++
@@ -53,7 +53,8 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 		return nil, err
 	}
 	// Until Azure has created it, an ASO API cluster's network may be corrected in the same commit.
-	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO()
+	// Offline, it is already as the commit leaves it.
+	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO() || req.FromFiles
 	settled = settled && !aks.Patches(controlPlane.Get("spec"), "networkProfile")
 
 	var findings rule.Findings
@@ -66,7 +67,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 			if req.Kind() == kinds.MachinePool {
 				at = path
 			}
-			findings.Add(denyIf(settled, rule.Denyf(at, "the pool runs Windows, but its control plane uses %s, with which AKS allows only Linux", setting.Value).
+			findings.Add(aks.DenyIf(settled, rule.Denyf(at, "the pool runs Windows, but its control plane uses %s, with which AKS allows only Linux", setting.Value).
 				Fix("use Linux, or a cluster with Azure CNI and the azure data plane")))
 		}
 	}
@@ -75,11 +76,11 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 	others, complete := countOthers(members, ref)
 	network := networkOf(controlPlane)
 	if own+others > 1 && isBasic(network.Get("loadBalancerSKU").Or(network.Get("loadBalancerSku"))) {
-		findings.Add(denyIf(settled && own+complete > 1, rule.Denyf(path, "the cluster would have %d pools, but AKS allows one with the Basic load balancer", own+others).
+		findings.Add(aks.DenyIf(settled && own+complete > 1, rule.Denyf(path, "the cluster would have %d pools, but AKS allows one with the Basic load balancer", own+others).
 			Fix("use a cluster with the Standard load balancer")))
 	}
 	if own+others > maxPools {
-		findings.Add(denyIf(own+complete > maxPools, rule.Denyf(path, "the cluster would have %d pools, but AKS allows %d", own+others, maxPools).
+		findings.Add(aks.DenyIf(own+complete > maxPools, rule.Denyf(path, "the cluster would have %d pools, but AKS allows %d", own+others, maxPools).
 			Fix("delete a pool first, or raise the setting maxPools if Azure has raised its limit")))
 	}
 	return findings, nil
@@ -116,8 +117,8 @@ func windowsPaths(pool model.Pool, controlPlane model.ControlPlane) (paths []str
 	if pool.Get("spec.osType").Is("Windows") {
 		return []string{"spec.osType"}
 	}
-	for i, entry := range pool.Get("spec.resources").Items() {
-		if aks.Is(entry, kinds.AgentPool) && entry.Get("spec.osType").Is("Windows") && aks.Owns(controlPlane, entry) {
+	for i, entry := range aks.Entries(pool.Object) {
+		if object.IsKind(entry, kinds.AgentPool) && entry.Get("spec.osType").Is("Windows") && aks.Owns(controlPlane, entry) {
 			paths = append(paths, "spec.resources["+strconv.Itoa(i)+"].spec.osType")
 		}
 	}
@@ -133,7 +134,7 @@ func checkAgainstPools(ctx context.Context, req *rule.Request, cluster string) (
 	members, err := model.Members(ctx, req, req.Object.Namespace, cluster)
 	for _, m := range members {
 		if _, windows := tally(m.Pool.Object); windows > 0 && !m.Terminating() {
-			findings.Add(denyIf(req.Old != nil && m.Pool.HasNodes(),
+			findings.Add(aks.DenyIf(req.Old != nil && m.Pool.HasNodes(),
 				rule.Denyf(setting.Path(), "AKS allows only Linux pools with %s, but %s runs Windows", setting.Value, m.Pool.Ref).
 					Fix("delete that pool first")))
 		}
@@ -172,7 +173,7 @@ func checkLateChanges(req *rule.Request) (findings rule.Findings) {
 	const encryption, maxPrice = "spec.enableEncryptionAtHost", "spec.spotMaxPrice"
 	exists := model.Pool{Object: req.Old}.HasNodes()
 	if req.Object.Get(encryption).True() && !req.Old.Get(encryption).Exists() {
-		findings.Add(denyIf(exists, rule.Denyf(encryption, "AKS cannot turn on host encryption once it has created a pool").
+		findings.Add(aks.DenyIf(exists, rule.Denyf(encryption, "AKS cannot turn on host encryption once it has created a pool").
 			Fix("add a new pool with it, then delete this one")))
 	}
 	if !req.Changed(maxPrice) || !req.Object.Get("spec.scaleSetPriority").Is("Spot") {
@@ -183,7 +184,7 @@ func checkLateChanges(req *rule.Request) (findings rule.Findings) {
 	before, _ := price(old.Or(object.Of(-1)))
 	after, given := price(req.Object.Get(maxPrice))
 	if given && math.Abs(after-before) > priceStep/2 {
-		findings.Add(denyIf(exists && isSpotPrice(old),
+		findings.Add(aks.DenyIf(exists && isSpotPrice(old),
 			rule.Denyf(maxPrice, "AKS cannot change the price from %s to %s once it has created a pool", old, req.Object.Get(maxPrice)).
 				Fix("add a new pool at that price, then delete this one")))
 	}

@@ -83,7 +83,7 @@ func (p *pair) add(certain bool, clusterPath string, finding rule.Finding) {
 	if p.onCluster {
 		finding.Path = "spec." + clusterPath
 	}
-	p.findings.Add(denyIf(certain, finding))
+	p.findings.Add(aks.DenyIf(certain, finding))
 }
 
 func (p *pair) ranges(path string) object.Value { return p.cluster.Get("spec").Get(path) }

@@ -22,7 +22,12 @@ type site struct {
 	aso, template, creating     bool
 	labelled, recheckedOnUpdate bool
 	findings                    rule.Findings
+	// failed counts the values that have failed a row, by its grade.
+	failed [len(demands)]int
 }
+
+// maxReported bounds the findings of one grade, so that a list of faults costs little and advice cannot crowd out a denial.
+const maxReported = 100
 
 func (s *site) is(path, text string) bool { return s.spec.Get(path).Is(text) }
 
@@ -100,6 +105,9 @@ func (s *site) fails(r *row, v object.Value) bool {
 
 // report records a failed row. Of a field's denials only the first is worth reading.
 func (s *site) report(r *row, path string, v object.Value) {
+	if s.failed[r.grade]++; s.failed[r.grade] > maxReported {
+		return
+	}
 	path = s.pathTo(path)
 	if r.holdsKey == nil && slices.ContainsFunc(s.findings, func(f rule.Finding) bool { return f.Path == path && f.Severity == rule.Deny }) {
 		return

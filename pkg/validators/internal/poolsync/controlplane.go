@@ -29,13 +29,10 @@ func ControlPlane(ctx context.Context, req *rule.Request) (findings rule.Finding
 
 	was := model.FirstResource(req.Old, kinds.ManagedCluster).Get("spec")
 	for _, r := range ranges {
-		if !entry.Get("spec").Get(r.pinned).Exists() {
+		if entry.Get("spec").Get(r.pinned).Type() != object.String {
 			continue
 		}
-		switch pinned := (pin{entry.Spec().At(r.pinned), was.Get(r.pinned)}); {
-		case pinned.Type() != object.String:
-			findings.Add(mistyped(pinned.Field, "a string"))
-		case pinned.changed():
+		if pinned := (pin{entry.Spec().At(r.pinned), was.Get(r.pinned)}); pinned.changed() {
 			place, err := req.Place(ctx)
 			if err != nil {
 				return nil, err
@@ -51,11 +48,8 @@ func ControlPlane(ctx context.Context, req *rule.Request) (findings rule.Finding
 
 // pinnedVersion denies any contradiction, since one request can change both sides.
 func pinnedVersion(pinned model.Field, version object.Value) rule.Findings {
-	if !pinned.Exists() {
-		return nil
-	}
 	if pinned.Type() != object.String {
-		return rule.Findings{mistyped(pinned, "a string")}
+		return nil
 	}
 	if want := bareVersion(version.Text()); want.Exists() && !pinned.Equal(want) {
 		return rule.Findings{rule.Denyf(pinned.Path(), "%s is not %s, from spec.version, %s", pinned.Value, want, stops).

@@ -9,16 +9,25 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
-const policyPath = "metadata.annotations[serviceoperator.azure.com/reconcile-policy]"
-
-// Entries checks the shape of spec.resources.
-func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
-	list := model.FieldOf(req.Object, "spec.resources")
-	if list.Exists() && list.Type() != object.List {
-		return rule.Findings{mistyped(list, "a list")}, nil
+// List reports a spec.resources whose entries cannot be judged.
+func List(o *object.Object) rule.Findings {
+	const path = "spec.resources"
+	switch list := o.Get(path); {
+	case list.Exists() && list.Type() != object.List:
+		return rule.Findings{rule.Denyf(path, "%s is not a list, so CAPZ cannot apply it", list).Fix("make it a list")}
+	case list.Len() > aks.MaxEntries:
+		return rule.Findings{rule.Denyf(path, "it has more than %d entries, which are too many to check", aks.MaxEntries).
+			Fix("apply those that are not part of the cluster as ASO objects of their own")}
 	}
+	return nil
+}
+
+// Entries checks the shape of each entry of spec.resources.
+func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	list := req.Object.Get("spec.resources")
 	var seen map[object.Ref]bool
 	if list.Len() > 1 {
 		seen = map[object.Ref]bool{}
@@ -48,12 +57,12 @@ func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, er
 			}
 			seen[ref] = true
 		}
-		if policy := entry.Get(policyPath); policy.Exists() && !policy.Is("skip") {
+		if policy := entry.Get(aks.PolicyPath); policy.Exists() && !policy.Is("skip") {
 			place, err := req.Place(ctx)
 			if err != nil {
 				return nil, err
 			}
-			findings.Add(blocksPause(path("."+policyPath), policy, place.Cluster.Paused()))
+			findings.Add(blocksPause(path("."+aks.PolicyPath), policy, place.Cluster.Paused()))
 		}
 	}
 	return findings, nil

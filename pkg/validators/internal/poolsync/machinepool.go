@@ -51,7 +51,7 @@ func MachinePool(ctx context.Context, req *rule.Request, capzUser string) (findi
 	}
 	settings := pool.Settings()
 	autoscaling := settings.Get("enableAutoScaling").True()
-	if manager := machinePool.Get(ManagedByPath); autoscaling && manager.Exists() && !manager.Is(aks) {
+	if manager := machinePool.Get(ManagedByPath); autoscaling && manager.Exists() && !manager.Is(aksManager) {
 		findings.Add(rule.Warnf(ManagedByPath, "%s claims the replicas while %s has autoscaling on, %s", manager, pool.Ref, stops).
 			Fix("remove the annotation, or turn that autoscaling off"))
 	}

@@ -12,8 +12,8 @@ import (
 // ManagedByPath is where a MachinePool names the manager of its replicas.
 const ManagedByPath = "metadata.annotations[" + model.ReplicasManagedByAnnotation + "]"
 
-// aks is the manager that CAPZ names for the AKS autoscaler.
-const aks = "aks"
+// aksManager is the manager that CAPZ names for the AKS autoscaler.
+const aksManager = "aks"
 
 // Pool judges an AzureASOManagedMachinePool against its MachinePool.
 func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
@@ -30,16 +30,12 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 	count := pin{entry.At("spec.count"), was.Get("spec.count")}
 	autoscaling := pin{entry.At("spec.enableAutoScaling"), was.Get("spec.enableAutoScaling")}
 
-	if version.Exists() && version.Type() != object.String {
-		findings.Add(mistyped(version.Field, "a string"))
+	// aks-limits reports a mistyped value, in every entry.
+	if version.Type() != object.String {
 		version = pin{}
 	}
-	if _, whole := count.Int(); count.Exists() && !whole {
-		findings.Add(mistyped(count.Field, "a whole number"))
+	if _, whole := count.Int(); !whole {
 		count = pin{}
-	}
-	if autoscaling.Exists() && autoscaling.Type() != object.Bool {
-		findings.Add(mistyped(autoscaling.Field, "true or false"))
 	}
 	// Without the autoscaler, CAPZ compares a count that it had left alone.
 	countBinds := count.Exists() && autoscaling.was.True() && !autoscaling.True()
@@ -57,7 +53,7 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 		findings.Add(poolInForeignCluster("kind", kinds.ASOPool, place.Cluster, rule.Deny)...)
 	}
 	manager := machinePool.Get(ManagedByPath)
-	foreignManager := manager.Exists() && !manager.Is(aks)
+	foreignManager := manager.Exists() && !manager.Is(aksManager)
 	if turnedOn && foreignManager {
 		findings.Add(rule.Denyf(autoscaling.Path(), "%s has its replicas managed by %s, %s", machinePool.Ref, manager, stops).
 			Fix("first remove its annotation %s", model.ReplicasManagedByAnnotation))

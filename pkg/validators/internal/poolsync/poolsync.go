@@ -48,10 +48,6 @@ func contradicted(source model.Field, holder *object.Object, pinned model.Field)
 		Fix("remove its %s", pinned.Path())
 }
 
-func mistyped(field model.Field, want string) rule.Finding {
-	return rule.Denyf(field.Path(), "%s is not %s, so CAPZ cannot apply it", field.Value, want).Fix("make it %s", want)
-}
-
 // bareVersion spells a Cluster API version as CAPZ does for Azure. It is absent if there is none.
 func bareVersion(version string) object.Value {
 	if version == "" {

@@ -72,7 +72,7 @@ func (p plane) skip(path string, to version) rule.Findings {
 	if p.lts || !from.known() || to.minorsAbove(from) < 2 {
 		return nil
 	}
-	return rule.Findings{denyIf(p.running.known(),
+	return rule.Findings{aks.DenyIf(p.running.known(),
 		rule.Denyf(path, "%s skips a minor version from %s, and AKS upgrades a control plane one minor at a time", to, from).
 			Fix("upgrade to %d.%d first", from.major, from.minor+1))}
 }
@@ -93,7 +93,7 @@ func (p plane) strands(path string, to version, member model.Member) (findings r
 		case gap > MaxBehind:
 			// The commit that raises the control plane by one minor may be raising the pool too.
 			certain := p.running.known() && (p.wholeCommit || to.minorsAbove(p.top()) > 1) && member.Pool.HasNodes() && !p.autoUpgrades()
-			findings.Add(denyIf(certain,
+			findings.Add(aks.DenyIf(certain,
 				rule.Denyf(path, "%s leaves %s, at %s, more than %d minor versions behind, which AKS refuses", to, name, pool, MaxBehind).
 					Fix("upgrade that pool to %d.%d or later first", to.major, to.minor-MaxBehind)))
 		case gap < -1:
@@ -106,8 +106,8 @@ func (p plane) strands(path string, to version, member model.Member) (findings r
 	if governed {
 		report(member.MachinePool.String(), parse(member.MachinePool.Version()))
 	}
-	for _, entry := range member.Pool.Get("spec.resources").Items() {
-		if !aks.Is(entry, kinds.AgentPool) {
+	for _, entry := range aks.Entries(member.Pool.Object) {
+		if !object.IsKind(entry, kinds.AgentPool) {
 			continue
 		}
 		if !governed {

@@ -28,9 +28,9 @@ func checkMachinePool(ctx context.Context, req *rule.Request) (rule.Findings, er
 }
 
 func checkPins(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
-	for i, entry := range req.Object.Get("spec.resources").Items() {
+	for i, entry := range aks.Entries(req.Object) {
 		pin := entry.Get(pinPath)
-		if !pin.Exists() || !aks.Is(entry, kinds.AgentPool) {
+		if !pin.Exists() || !object.IsKind(entry, kinds.AgentPool) {
 			continue
 		}
 		before := pinOf(req.Old, entry.Get("metadata.name"))
@@ -53,8 +53,8 @@ func checkPins(ctx context.Context, req *rule.Request) (findings rule.Findings, 
 }
 
 func pinOf(pool *object.Object, name object.Value) object.Value {
-	for _, entry := range pool.Get("spec.resources").Items() {
-		if aks.Is(entry, kinds.AgentPool) && entry.Get("metadata.name").Equal(name) {
+	for _, entry := range aks.Entries(pool) {
+		if object.IsKind(entry, kinds.AgentPool) && entry.Get("metadata.name").Equal(name) {
 			return entry.Get(pinPath)
 		}
 	}
@@ -77,8 +77,8 @@ func (p plane) admits(path string, from, to version) rule.Findings {
 	switch ahead := to.minorsAbove(top); {
 	case !top.known():
 	case ahead > 1:
-		// A control plane with long-term support may be making the same jump in this commit.
-		return rule.Findings{denyIf(p.running.known() && (p.wholeCommit || !p.lts),
+		// A control plane with long-term support, or one that Azure has not created, may be making the same jump in this commit.
+		return rule.Findings{aks.DenyIf(p.wholeCommit || (p.running.known() && !p.lts),
 			rule.Denyf(path, "%s is two or more minor versions ahead of the control plane's %s, and AKS refuses a pool newer than its control plane", to, top).
 				Fix("upgrade the control plane first"))}
 	case to.compare(top) > 0:
@@ -87,7 +87,8 @@ func (p plane) admits(path string, from, to version) rule.Findings {
 	case top.minorsAbove(highest(to, p.autoUpgraded)) > MaxBehind:
 		// CAPZ sends Azure the higher of the spec and autoUpgradeVersion. A spec that rises is catching up.
 		rising := from.known() && to.compare(from) > 0
-		return rule.Findings{denyIf(p.running.known() && p.running.minorsAbove(to) > MaxBehind && !rising,
+		certain := p.wholeCommit || (p.running.known() && p.running.minorsAbove(to) > MaxBehind)
+		return rule.Findings{aks.DenyIf(certain && !rising,
 			rule.Denyf(path, "%s is more than %d minor versions behind the control plane's %s, which AKS refuses", to, MaxBehind, top).
 				Fix("use %d.%d or later", top.major, max(0, top.minor-MaxBehind)))}
 	}

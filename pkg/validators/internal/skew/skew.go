@@ -73,14 +73,6 @@ func (p plane) autoUpgrades() bool {
 	return channel.Is("stable") || channel.Is("rapid") || p.top().minorsAbove(p.spec) > 0
 }
 
-// denyIf weakens a denial to a warning unless the failure is certain.
-func denyIf(certain bool, finding rule.Finding) rule.Finding {
-	if !certain {
-		finding.Severity = rule.Warn
-	}
-	return finding
-}
-
 // changedTo returns the new version if it is one and differs from the old.
 func changedTo(before, after string) (version, bool) {
 	if before == after {

@@ -1,0 +1,81 @@
+package guard_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/capz-guard/capz-guard/internal/example"
+	"github.com/capz-guard/capz-guard/internal/ruletest"
+	"github.com/capz-guard/capz-guard/pkg/guard"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// judgeWithAllRules returns the outcome of an example, after further edits to its request.
+func judgeWithAllRules(t *testing.T, text string, fromFiles bool, edits ...object.Edit) (outcome string, messages []string) {
+	t.Helper()
+	e := must(example.Parse("[" + text + "]"))[0]
+	e.Set = append(e.Set, edits...)
+	objects, change, err := e.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	change.FromFiles = fromFiles
+	eng := ruletest.Engine(t, e, "aks-limits", guard.Rules)
+	return ruletest.Outcome(must(eng.Validate(t.Context(), ruletest.State(t, eng, objects, true), change)))
+}
+
+func TestOneFaultDrawsOneFinding(t *testing.T) {
+	const (
+		pool    = `{given: [aso], update: AzureASOManagedMachinePool/demo-apps, set: {"spec.resources[0].spec.%s": %s}}`
+		plane   = `{given: [aso], update: AzureASOManagedControlPlane/demo, set: {"spec.resources[0].spec.%s": %s}}`
+		classic = `{given: [classic], %s: AzureManagedControlPlane/demo, set: {spec.disableLocalAccounts: true}}`
+	)
+	for _, text := range []string{
+		fmt.Sprintf(pool, "orchestratorVersion", "1.33"),
+		fmt.Sprintf(pool, "count", `"3"`),
+		fmt.Sprintf(pool, "count", "1.5"),
+		fmt.Sprintf(pool, "enableAutoScaling", `"true"`),
+		fmt.Sprintf(plane, "kubernetesVersion", "1.33"),
+		fmt.Sprintf(plane, "networkProfile.serviceCidr", "16"),
+		fmt.Sprintf(plane, "networkProfile.podCidr", "16"),
+		fmt.Sprintf(classic, "create"),
+		fmt.Sprintf(classic, "update"),
+		`{given: [aso], create: AzureASOManagedMachinePool/demo-apps, set: {spec.resources: 7}}`,
+	} {
+		if outcome, messages := judgeWithAllRules(t, text, false); outcome != example.Deny || len(messages) != 1 {
+			t.Errorf("%s: got %s %q, want one denial", text, outcome, messages)
+		}
+	}
+}
+
+func TestLongListsDrawFewFindings(t *testing.T) {
+	const create = `{given: [aso], create: AzureASOManagedMachinePool/demo-apps}`
+	list := func(path, item string, n int) object.Edit {
+		return object.Edit{Path: path, Value: object.MustParse("[" + strings.Repeat(item+",", n-1) + item + "]")}
+	}
+	for _, c := range []struct {
+		edit object.Edit
+		want int
+		last string
+	}{
+		{list("spec.resources", "{}", 100_000), 1, "[pool-sync] spec.resources: it has more than 1000 entries"},
+		{list("spec.resources", "7", 1000), 1001, "[pool-sync] spec.resources: there is no"},
+		{list("spec.resources[0].spec.nodeTaints", "7", 100_000), 100, "[aks-limits] spec.resources[0].spec.nodeTaints[99]:"},
+	} {
+		outcome, messages := judgeWithAllRules(t, create, false, c.edit)
+		if outcome != example.Deny || len(messages) != c.want || !strings.HasPrefix(messages[c.want-1], c.last) {
+			t.Errorf("%s: got %s with %d findings, want %d denials that end with %s", c.edit.Path, outcome, len(messages), c.want, c.last)
+		}
+	}
+}
+
+func TestAWholeCommitCannotStillCorrectItsNetwork(t *testing.T) {
+	const windows = `{given: [aso], with: {AzureASOManagedControlPlane/demo: {status: null, "spec.resources[0].spec.networkProfile.networkPlugin": kubenet}},
+		create: AzureASOManagedMachinePool/demo-apps, set: {"spec.resources[0].spec.osType": Windows}}`
+	for fromFiles, want := range map[bool]string{false: example.Warn, true: example.Deny} {
+		if outcome, messages := judgeWithAllRules(t, windows, fromFiles); outcome != want {
+			t.Errorf("from files %t: got %s %q, want %s", fromFiles, outcome, messages, want)
+		}
+	}
+}
