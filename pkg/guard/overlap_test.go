@@ -79,3 +79,12 @@ func TestAWholeCommitCannotStillCorrectItsNetwork(t *testing.T) {
 		}
 	}
 }
+
+func TestAListThatWasTooLongAlreadyHidesNoContradiction(t *testing.T) {
+	const first = `{apiVersion: containerservice.azure.com/v1, kind: ManagedClustersAgentPool, metadata: {name: apps}, spec: {mode: User}}`
+	text := `{given: [aso], with: {AzureASOManagedMachinePool/demo-apps: {spec.resources: [` + first + strings.Repeat(", 7", 1000) + `]}},
+		update: AzureASOManagedMachinePool/demo-apps, set: {"spec.resources[0].spec.count": 5}}`
+	if outcome, messages := judgeWithAllRules(t, text, false); outcome != example.Deny || len(messages) != 1 || !strings.Contains(messages[0], "5 contradicts 3") {
+		t.Errorf("got %s %q, want the count denied and no more", outcome, messages)
+	}
+}

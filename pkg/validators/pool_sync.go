@@ -96,7 +96,7 @@ func (p *poolSync) Validate(ctx context.Context, req *rule.Request) (rule.Findin
 	case kinds.Cluster:
 		return poolsync.Cluster(ctx, req)
 	}
-	if findings := poolsync.List(req.Object); findings != nil {
+	if findings := poolsync.List(req); findings != nil {
 		return findings, nil
 	}
 	findings, err := poolsync.Entries(ctx, req)

@@ -12,13 +12,14 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
-// List reports a spec.resources whose entries cannot be judged.
-func List(o *object.Object) rule.Findings {
+// List reports a spec.resources whose entries cannot be judged. One that was
+// too long already, as after a restore, has its first entries judged as usual.
+func List(req *rule.Request) rule.Findings {
 	const path = "spec.resources"
-	switch list := o.Get(path); {
+	switch list := req.Object.Get(path); {
 	case list.Exists() && list.Type() != object.List:
 		return rule.Findings{rule.Denyf(path, "%s is not a list, so CAPZ cannot apply it", list).Fix("make it a list")}
-	case list.Len() > aks.MaxEntries:
+	case list.Len() > aks.MaxEntries && req.Old.Get(path).Len() <= aks.MaxEntries:
 		return rule.Findings{rule.Denyf(path, "it has more than %d entries, which are too many to check", aks.MaxEntries).
 			Fix("apply those that are not part of the cluster as ASO objects of their own")}
 	}
@@ -27,12 +28,11 @@ func List(o *object.Object) rule.Findings {
 
 // Entries checks the shape of each entry of spec.resources.
 func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
-	list := req.Object.Get("spec.resources")
 	var seen map[object.Ref]bool
-	if list.Len() > 1 {
+	if req.Object.Get("spec.resources").Len() > 1 {
 		seen = map[object.Ref]bool{}
 	}
-	for i, entry := range list.Items() {
+	for i, entry := range aks.Entries(req.Object) {
 		path := func(below string) string { return "spec.resources[" + strconv.Itoa(i) + "]" + below }
 		if entry.Type() != object.Map {
 			findings.Add(rule.Denyf(path(""), "%s is not an object, so CAPZ cannot apply it", entry).
