@@ -46,7 +46,7 @@ func Run(ctx context.Context, e *engine.Engine, options Options) (*report.Report
 		return r, nil
 	}
 	// The change may be the one that adds the quotes, so the old side is not held to them.
-	if err := quoteVersions(before); err != nil {
+	if err := addQuotes(before); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(unusable(ctx, e, before), unusable(ctx, e, after)); err != nil {
@@ -63,6 +63,10 @@ func Run(ctx context.Context, e *engine.Engine, options Options) (*report.Report
 	}
 	if !slices.ContainsFunc(after, judgedInItself) {
 		r.Findings = append(r.Findings, nothingFound(len(before)))
+	}
+	if len(options.Before) > 0 && !slices.ContainsFunc(before, judgedInItself) && slices.ContainsFunc(after, judgedInItself) {
+		r.Findings = append(r.Findings, report.Finding{Level: report.Note, Rule: inputID,
+			Problem: "found no relevant object in --before, so every object counts as new", Remedy: "unless this is the first commit, check that path"})
 	}
 	summarize(r, c)
 	return r, nil
@@ -105,7 +109,8 @@ func identified(d manifest.Document, namespace string) (*object.Object, error) {
 }
 
 func relevantKinds(e *engine.Engine) map[schema.GroupKind]bool {
-	relevant := map[schema.GroupKind]bool{}
+	// No rule reads this template, but a topology's control plane is worked out from it.
+	relevant := map[schema.GroupKind]bool{kinds.ASOControlPlaneTemplate: true}
 	needs := e.Needs()
 	for _, read := range needs.Reads {
 		relevant[read.Kind] = true

@@ -57,7 +57,11 @@ func run(t *testing.T, before, after string) *report.Report {
 	must(t, os.WriteFile("after.yaml", []byte(after), 0o600))
 	e, err := engine.New(slices.Concat(validators.All(), mutators.All()), engine.Policy{})
 	must(t, err)
-	r, err := Run(t.Context(), e, Options{Paths: []string{"after.yaml"}, Before: []string{"before.yaml"}, Namespace: example.Namespace})
+	options := Options{Paths: []string{"after.yaml"}, Namespace: example.Namespace}
+	if before != "" {
+		options.Before = []string{"before.yaml"}
+	}
+	r, err := Run(t.Context(), e, options)
 	must(t, err)
 	return r
 }
@@ -119,9 +123,13 @@ func TestCommits(t *testing.T) {
 			[]string{"deny system-pool " + sysPool, "deny system-pool AzureManagedMachinePool/demo-spare"}},
 		"System pools swapped by mode": {classic, classic + ", with: {" + sysPool + ": {spec.mode: User}, AzureManagedMachinePool/demo-apps: {spec.mode: System}}",
 			[]string{"warn system-pool " + sysPool + soundBut}},
-		"the System pool replaced": {classic, spare + noSys, []string{"warn system-pool " + sysPool + soundBut}},
-		"a teardown":               {classic + ", " + others, others, nil},
-		"a Cluster pruned alone":   {classic, classic + ", without: [Cluster/demo]", []string{"warn input Cluster/demo: stays in the files"}},
+		"the System pool replaced":            {classic, spare + noSys, []string{"warn system-pool " + sysPool + soundBut}},
+		"a teardown":                          {classic + ", " + others, others, nil},
+		"a Cluster pruned alone":              {classic, classic + ", without: [Cluster/demo]", []string{"warn input Cluster/demo: stays in the files"}},
+		"a control plane pruned alone":        {classic, classic + ", without: [" + plane + "]", []string{"warn input " + plane + ": deletes what it manages"}},
+		"a resource group pruned alone":       {aso, aso + ", without: [AzureASOManagedCluster/demo]", []string{"warn input AzureASOManagedCluster/demo: deletes what it manages"}},
+		"a new cluster of User pools":         {"", classic + noSys, []string{"warn input Cluster/demo: is a System pool"}},
+		"a new cluster with a pool elsewhere": {"", classic + ", without: [" + sysPool + "]", nil},
 		"a protected teardown": {classic + ", with: {Cluster/demo: " + protect + ", Namespace/fleet: {}}", others,
 			[]string{"deny deletion-protection Cluster/demo"}},
 		"an identity in use pruned": {classic, classic + ", without: [AzureClusterIdentity/demo]", []string{"deny deletion-protection AzureClusterIdentity/demo"}},
@@ -263,4 +271,50 @@ func TestMergeKeepsWhatOthersWrote(t *testing.T) {
 	if got := object.MustParse(string(appendMerged(nil, stored, was, next, ""))); !got.Equal(want) {
 		t.Errorf("got %s", got.Raw())
 	}
+}
+
+func TestRenamingAManifestDeletesWhatItManages(t *testing.T) {
+	const prunes = ": this change prunes the other"
+	moved := strings.NewReplacer("namespace: fleet", "namespace: other")
+	renamed := strings.NewReplacer("demo-apps", "demo-web")
+	for name, c := range map[string]struct {
+		state  string
+		rename *strings.Replacer
+		want   []string
+	}{
+		"a classic pool":    {classic, renamed, []string{"warn duplicate-target AzureManagedMachinePool/demo-web" + prunes}},
+		"an ASO pool":       {aso, renamed, []string{"warn duplicate-target AzureASOManagedMachinePool/demo-web" + prunes}},
+		"a classic cluster": {classic, moved, []string{"warn duplicate-target " + plane + prunes}},
+		"an ASO cluster":    {aso, moved, []string{"warn duplicate-target AzureASOManagedControlPlane/demo" + prunes}},
+		"in Azure too":      {classic, strings.NewReplacer("apps", "web"), nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			before := tree(t, c.state)
+			expect(t, run(t, before, c.rename.Replace(before)), c.want...)
+		})
+	}
+}
+
+func TestAnUnquotedLabelIsAFaultButStillProtects(t *testing.T) {
+	quoted := tree(t, classic+", with: {Cluster/demo: "+protect+"}")
+	unquoted := strings.Replace(quoted, `protect: "true"`, "protect: true", 1)
+	expect(t, run(t, "", unquoted), `error input /: metadata.labels[capz-guard/protect]: unquoted true`)
+	expect(t, run(t, unquoted, quoted))
+	expect(t, run(t, unquoted, tree(t, others)), "deny deletion-protection Cluster/demo")
+}
+
+func TestAnEmptyBeforeIsSaidAloud(t *testing.T) {
+	expect(t, run(t, "# nothing\n", tree(t, classic)), "note input /: no relevant object in --before")
+}
+
+func TestAnASOTopologyIsHeldToItsVersion(t *testing.T) {
+	const files = `
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: ClusterClass, metadata: {name: aks}, spec: {controlPlane: {templateRef:
+  {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureASOManagedControlPlaneTemplate, name: aks}}}}
+---
+{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureASOManagedControlPlaneTemplate, metadata: {name: aks}, spec: {template: {spec: {}}}}
+---
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo}, spec: {topology: {classRef: {name: aks}, version: %s}}}
+`
+	expect(t, run(t, fmt.Sprintf(files, "v1.33.2"), fmt.Sprintf(files, "v1.35.0")), "deny version-skew Cluster/demo")
 }

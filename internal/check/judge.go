@@ -23,6 +23,8 @@ type judgement struct {
 	partner  object.Ref
 	view     overlay.View
 	findings []report.Finding
+	// takesOver means that the object claims something in Azure that a prune deletes.
+	takesOver bool
 }
 
 // judge judges each step against the result of all the others.
@@ -40,7 +42,7 @@ func (c *commit) judge(ctx context.Context) ([]report.Finding, error) {
 		}
 	}
 	for _, j := range all {
-		if denied[j.cluster] {
+		if denied[j.cluster] || j.takesOver {
 			continue
 		}
 		if err := c.judgeAlone(ctx, j); err != nil {
@@ -91,27 +93,13 @@ func (c *commit) judgeStep(ctx context.Context, s *step) (*judgement, error) {
 	if err != nil {
 		return nil, err
 	}
-	remains, err := c.remains(ctx, j)
-	j.findings = slices.Concat(findings, remains, c.unjudgedDrop(j))
+	j.findings = append(findings, c.unjudgedDrop(j)...)
+	if slices.ContainsFunc(findings, isDenial) {
+		return j, nil
+	}
+	slips, err := c.slips(ctx, j)
+	j.findings = append(j.findings, slips...)
 	return j, err
-}
-
-// remains warns of a Cluster that is pruned without its parts, which is what a rename or a lost file looks like.
-func (c *commit) remains(ctx context.Context, j *judgement) ([]report.Finding, error) {
-	if j.next != nil || j.ref().Kind != kinds.Cluster {
-		return nil, nil
-	}
-	cluster := model.Cluster{Object: j.old}
-	for _, ref := range []object.Ref{cluster.ControlPlaneRef(), cluster.InfrastructureRef()} {
-		if part, err := c.after.Get(ctx, ref); err != nil {
-			return nil, err
-		} else if part != nil {
-			return []report.Finding{j.finding(report.Warn, "metadata.name",
-				"pruning the Cluster deletes it with everything that it owns, although "+ref.String()+" stays in the files",
-				"restore the Cluster under this name, or prune the rest too")}, nil
-		}
-	}
-	return nil, nil
 }
 
 // finding returns one of the command's own findings about the step.

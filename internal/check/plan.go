@@ -54,6 +54,8 @@ type commit struct {
 	steps         []*step
 	byRef         map[object.Ref]*step
 	unchanged     int
+	// prunes means that some step is a prune.
+	prunes bool
 	// unsettled holds the Clusters whose topology has pools of unknown mode.
 	unsettled map[object.Ref]bool
 }
@@ -107,7 +109,7 @@ func located(d manifest.Document, err error) error {
 }
 
 func (c *commit) add(s *step) {
-	s.position = len(c.steps)
+	s.position, c.prunes = len(c.steps), c.prunes || s.next == nil
 	c.steps, c.byRef[s.ref()] = append(c.steps, s), s
 }
 

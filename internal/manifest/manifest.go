@@ -89,9 +89,8 @@ func Load(paths []string, stdin io.Reader) ([]Document, error) {
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
 	}
-	known := kinds.Known()
 	if err := Unique(slices.DeleteFunc(slices.Clone(r.documents), func(d Document) bool {
-		return !slices.Contains(known, d.Object.Kind)
+		return !slices.Contains(known, d.Object.Kind) || d.Object.Kind == kinds.Secret
 	})); err != nil {
 		return nil, err
 	}
@@ -99,7 +98,8 @@ func Load(paths []string, stdin io.Reader) ([]Document, error) {
 }
 
 // Unique reports each object that is defined twice. Load checks the kinds that
-// capz-guard knows; a caller that then fills in namespaces should check again.
+// capz-guard knows, but for Secrets; a caller that then fills in namespaces
+// should check again.
 func Unique(documents []Document) error {
 	var faults []error
 	seen := make(map[object.Ref]Document, len(documents))

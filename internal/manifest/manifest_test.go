@@ -41,24 +41,25 @@ func utf16(order unicode.Endianness, mark unicode.BOMPolicy, text string) string
 func spellings() map[string]string {
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	return map[string]string{
-		"clean":           clean,
-		"CRLF":            crlf,
-		"BOM":             byteOrderMark + clean,
-		"joined BOMs":     byteOrderMark + "# a\n---\n" + byteOrderMark + clean,
-		"UTF-16LE":        utf16(unicode.LittleEndian, unicode.UseBOM, crlf),
-		"UTF-16BE":        utf16(unicode.BigEndian, unicode.UseBOM, clean),
-		"UTF-16 unmarked": utf16(unicode.LittleEndian, unicode.IgnoreBOM, asJSON),
-		"empty documents": "---\n# note\n---\n" + clean + "...\n---\n",
-		"merge":           header + "spec:\n  <<: [&a {paused: yes}, *a, {paused: no}]\n",
-		"own key wins":    header + "spec:\n  <<: {paused: no}\n  paused: on\n",
-		"beside values":   "replicas: 3\n---\n- op: add\n---\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n---\n" + clean,
-		"JSON":            strings.ReplaceAll(asJSON, "/", `\/`),
-		"JSON stream":     "{}\n" + asJSON + `{"a":"\ud83d\ude00"}`,
-		"JSON documents":  asJSON + "\n---\n{}",
-		"JSON array":      "[\n\t" + asJSON + "\n]",
-		"List":            "apiVersion: v1\nkind: List\nitems:\n- " + asJSON,
-		"typed List":      `{"apiVersion":"cluster.x-k8s.io/v1beta1","kind":"ClusterList","items":[{"metadata":{"name":"a"},"spec":{"paused":true}}]}`,
-		"empty Lists":     "apiVersion: v1\nkind: List\nitems: []\n---\napiVersion: v1\nkind: List\nitems:\n---\n" + clean,
+		"clean":             clean,
+		"CRLF":              crlf,
+		"BOM":               byteOrderMark + clean,
+		"joined BOMs":       byteOrderMark + "# a\n---\n" + byteOrderMark + clean,
+		"UTF-16LE":          utf16(unicode.LittleEndian, unicode.UseBOM, crlf),
+		"UTF-16BE":          utf16(unicode.BigEndian, unicode.UseBOM, clean),
+		"UTF-16 unmarked":   utf16(unicode.LittleEndian, unicode.IgnoreBOM, asJSON),
+		"empty documents":   "---\n# note\n---\n" + clean + "...\n---\n",
+		"merge":             header + "spec:\n  <<: [&a {paused: yes}, *a, {paused: no}]\n",
+		"own key wins":      header + "spec:\n  <<: {paused: no}\n  paused: on\n",
+		"beside values":     "replicas: 3\n---\n- op: add\n---\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n---\n" + clean,
+		"values with items": "kind: AllowList\nitems: {a: b}\n---\n" + clean,
+		"JSON":              strings.ReplaceAll(asJSON, "/", `\/`),
+		"JSON stream":       "{}\n" + asJSON + `{"a":"\ud83d\ude00"}`,
+		"JSON documents":    asJSON + "\n---\n{}",
+		"JSON array":        "[\n\t" + asJSON + "\n]",
+		"List":              "apiVersion: v1\nkind: List\nitems:\n- " + asJSON,
+		"typed List":        `{"apiVersion":"cluster.x-k8s.io/v1beta1","kind":"ClusterList","items":[{"metadata":{"name":"a"},"spec":{"paused":true}}]}`,
+		"empty Lists":       "apiVersion: v1\nkind: List\nitems: []\n---\napiVersion: v1\nkind: List\nitems:\n---\n" + clean,
 	}
 }
 
@@ -121,6 +122,10 @@ func doubling(first, next string) string {
 func TestFaultsNameLineAndCause(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"tab":            {header + "spec:\n\tpaused: true\n", ":6: invalid YAML"},
+		"tab named":      {header + "spec:\n\tpaused: true\n", "line 6 is indented with a tab"},
+		"no-break space": {header + "spec:\n\u00a0\u00a0a: b\n  c: d\n", "line 6 is indented with no-break spaces"},
+		"kind's case":    {strings.Replace(clean, "Cluster", "cluster", 1), `:2: there is no kind "cluster"; write Cluster`},
+		"no version":     {strings.Replace(clean, "/v1beta1", "", 1), ":1: apiVersion names a group but no version"},
 		"open list":      {header + "spec: [a\n", ":5: invalid YAML"},
 		"unknown anchor": {header + "spec: *gone\n", ":5: invalid YAML: unknown anchor"},
 		"bad JSON":       {"{\n\"a\": 1\n\"b\": 2}", ":3: invalid JSON"},
@@ -150,6 +155,12 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 		})
+	}
+}
+
+func TestSecretsMayRepeat(t *testing.T) {
+	if documents, err := load(strings.Repeat("---\n{apiVersion: v1, kind: Secret, metadata: {name: a}}\n", 2)); err != nil || len(documents) != 2 {
+		t.Errorf("got %d objects and error %v", len(documents), err)
 	}
 }
 

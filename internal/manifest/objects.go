@@ -18,6 +18,8 @@ type reader struct {
 	aliasBytes int
 }
 
+var known = kinds.Known()
+
 // typeMeta is an object's apiVersion and kind.
 type typeMeta struct{ apiVersion, kind string }
 
@@ -60,7 +62,7 @@ func (r *reader) collect(n *yaml.Node, implied typeMeta, at place) *Error {
 		return fault
 	}
 	written := typeMeta{members.text("apiVersion"), members.text("kind")}
-	if itemKind, ok := strings.CutSuffix(written.kind, "List"); ok && (itemKind == "" || members.get("items") != nil) {
+	if itemKind, ok := strings.CutSuffix(written.kind, "List"); ok && (itemKind == "" || (written.apiVersion != "" && members.get("items") != nil)) {
 		items := members.get("items")
 		if items == nil || resolve(items).Tag == nullTag {
 			return nil
@@ -77,6 +79,9 @@ func (r *reader) collect(n *yaml.Node, implied typeMeta, at place) *Error {
 	if written.apiVersion == "" || written.kind == "" {
 		return halfTyped(n, written, members)
 	}
+	if fault := misspelt(written, members); fault != nil {
+		return fault
+	}
 	return r.add(n, members, at)
 }
 
@@ -87,8 +92,24 @@ func halfTyped(n *yaml.Node, written typeMeta, members members) *Error {
 	case members.get("metadata") == nil:
 	case written.apiVersion != "":
 		return errorAt(n.Line, "the object has an apiVersion but no kind")
-	case slices.ContainsFunc(kinds.Known(), func(k schema.GroupKind) bool { return k.Kind == written.kind }):
+	case slices.ContainsFunc(known, func(k schema.GroupKind) bool { return k.Kind == written.kind }):
 		return errorAt(n.Line, "the %s has no apiVersion", written.kind)
+	}
+	return nil
+}
+
+// misspelt reports a slip in the type of a known kind. Passed over as an unrelated
+// kind, the object would not be judged, and would count as pruned.
+func misspelt(written typeMeta, members members) *Error {
+	group, version, _ := strings.Cut(written.apiVersion, "/")
+	for _, k := range known {
+		switch {
+		case k.Group != group || !strings.EqualFold(k.Kind, written.kind):
+		case k.Kind != written.kind:
+			return errorAt(members.get("kind").Line, "there is no kind %s; write %s", object.Quote(written.kind), k.Kind)
+		case version == "":
+			return errorAt(members.get("apiVersion").Line, "apiVersion names a group but no version; write %s/VERSION", k.Group)
+		}
 	}
 	return nil
 }
@@ -107,7 +128,7 @@ func (r *reader) add(n *yaml.Node, members members, at place) *Error {
 		r.documents = append(r.documents, d)
 		return nil
 	}
-	if !slices.Contains(kinds.Known(), o.Kind) {
+	if !slices.Contains(known, o.Kind) {
 		return nil // A Kustomization, for one, has no name.
 	}
 	for _, path := range []string{"metadata.name", "metadata.namespace"} {

@@ -2,8 +2,8 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -28,6 +28,16 @@ func parse(data []byte) ([]*yaml.Node, *Error) {
 		return nil, jsonFault
 	}
 	return roots, yamlFault
+}
+
+// YAML returns the documents of a text in any of the encodings that Load reads.
+// The fault names no file.
+func YAML(data []byte) ([]*yaml.Node, *Error) {
+	data, fault := toUTF8(data)
+	if fault != nil {
+		return nil, fault
+	}
+	return parseYAML(data)
 }
 
 func parseYAML(data []byte) ([]*yaml.Node, *Error) {
@@ -66,79 +76,30 @@ func syntaxError(data []byte, err error) *Error {
 		return errorAt(lineOf(data, bytes.Index(data, []byte("\n<<<<<<< "))+1), "it holds an unresolved merge conflict")
 	case bytes.Contains(data, []byte("{{")):
 		cause += renderFirst
+	default:
+		cause += indentationHint(data, line)
 	}
 	return errorAt(max(line, 1), "invalid YAML: %s", cause)
+}
+
+// indentationHint points out what looks like spaces and is not. The parser trips
+// on that line or the next.
+func indentationHint(data []byte, line int) string {
+	number := 0
+	for text := range bytes.Lines(data) {
+		switch number++; {
+		case number < line-1 || number > line+1:
+		case bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
+			return fmt.Sprintf("; line %d is indented with a tab, so use spaces", number)
+		case bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\u00a0")):
+			return fmt.Sprintf("; line %d is indented with no-break spaces, so use plain ones", number)
+		}
+	}
+	return ""
 }
 
 const renderFirst = "; if this is a Helm template, pass the output of helm template"
 
 func tooDeep(line int) *Error {
 	return errorAt(line, "it is nested deeper than the limit of %d levels, or an alias refers to itself", maxDepth)
-}
-
-// jsonParser builds the nodes that the YAML parser would. That one cannot read
-// a stream of JSON values, nor every escape.
-type jsonParser struct {
-	*json.Decoder
-	data         []byte
-	offset, line int
-}
-
-func parseJSON(data []byte) ([]*yaml.Node, *Error) {
-	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
-	p.UseNumber()
-	var roots []*yaml.Node
-	for end := len(bytes.TrimRight(data, " \t\r\n")); p.offset < end; {
-		root, fault := p.value(0)
-		if fault != nil {
-			return nil, fault
-		}
-		roots = append(roots, root)
-	}
-	return roots, nil
-}
-
-func (p *jsonParser) next() (json.Token, *Error) {
-	token, err := p.Token()
-	end := int(p.InputOffset())
-	p.line += bytes.Count(p.data[p.offset:end], []byte("\n"))
-	p.offset = end
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errorAt(p.line, "invalid JSON: the text ends in the middle of a value")
-	} else if err != nil {
-		return nil, errorAt(p.line, "invalid JSON: %v", err)
-	}
-	return token, nil
-}
-
-func (p *jsonParser) value(depth int) (*yaml.Node, *Error) {
-	token, fault := p.next()
-	if fault != nil {
-		return nil, fault
-	}
-	n := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line, Tag: nullTag}
-	switch token := token.(type) {
-	case string:
-		n.Tag, n.Style, n.Value = stringTag, yaml.DoubleQuotedStyle, token
-	case bool:
-		n.Tag, n.Value = boolTag, strconv.FormatBool(token)
-	case json.Number:
-		n.Tag, n.Value = jsonNumberTag, token.String()
-	case json.Delim:
-		if depth > maxDepth {
-			return nil, tooDeep(p.line)
-		}
-		if n.Kind, n.Tag = yaml.MappingNode, ""; token == '[' {
-			n.Kind = yaml.SequenceNode
-		}
-		for p.More() {
-			child, fault := p.value(depth + 1)
-			if fault != nil {
-				return nil, fault
-			}
-			n.Content = append(n.Content, child)
-		}
-		_, fault = p.next()
-	}
-	return n, fault
 }
