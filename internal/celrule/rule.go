@@ -11,7 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/internal/kindname"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
@@ -77,12 +77,15 @@ func (s *Spec) check() (key string, err error) {
 		return "match", missing
 	case slices.ContainsFunc(s.Match, func(m Match) bool { return m.Kind == "" }):
 		return "match", errors.New("each entry needs a kind")
-	case slices.ContainsFunc(s.Match, func(m Match) bool { return m.groupKind() == kinds.Secret }):
-		return "match", errors.New("a custom rule cannot judge Secrets, since its findings could show their contents")
 	case s.Expression == "":
 		return "expression", missing
 	case s.Message == "":
 		return "message", missing
+	}
+	for _, match := range s.Match {
+		if err := kindname.CheckTarget(match.groupKind(), match.Resource); err != nil {
+			return "match", err
+		}
 	}
 	for _, path := range s.Fields {
 		if err := object.CheckPath(path); err != nil {

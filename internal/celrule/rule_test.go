@@ -92,7 +92,13 @@ rules: {custom: {mode: warn}}
 		{"CREATE", "create", `c.yaml:10: unknown value of operations "create"; did you mean "CREATE"?`},
 		{"id: custom", "id: Custom", `c.yaml:4: rule "Custom": an ID is at most`},
 		{"id: custom", "id: override", `c.yaml:4: rule "override": another rule has this ID`},
-		{"group: example.com, kind: Widget", "kind: Secret", `c.yaml:5: custom rule "custom": match: a custom rule cannot judge Secrets`},
+		{"group: example.com, kind: Widget", "kind: Secret", `c.yaml:5: custom rule "custom": match: a configured rule cannot judge Secrets, since`},
+		{"group: example.com, kind: Widget", "kind: SECRET", `c.yaml:5: custom rule "custom": match: a configured rule cannot judge Secrets`},
+		{"group: example.com, kind: Widget", "kind: Widget, resource: secrets", `c.yaml:5: custom rule "custom": match: a configured rule cannot judge Secrets`},
+		{"group: example.com, kind: Widget", "kind: Cluster", `c.yaml:5: custom rule "custom": match: group is missing; that of Cluster is cluster.x-k8s.io`},
+		{"group: example.com", "group: example.com/v1", `c.yaml:5: custom rule "custom": match: group is "example.com/v1"`},
+		{"kind: Widget", "kind: widget", `c.yaml:5: custom rule "custom": match: kind is "widget"`},
+		{"kind: Widget", "kind: Widget, resource: Widgets", `c.yaml:5: custom rule "custom": match: resource is "Widgets"`},
 		{"rules:", "- {id: custom, match: [{kind: A}], expression: 'true', message: m}\nrules:", `c.yaml:11: there is already a rule "custom"`},
 	} {
 		if err := load(strings.Replace(good, test.old, test.new, 1)); err == nil || !strings.HasPrefix(err.Error(), test.want) {

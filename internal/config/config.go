@@ -2,7 +2,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +11,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capz-guard/capz-guard/internal/celrule"
+	"github.com/capz-guard/capz-guard/internal/manifest"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -144,23 +145,17 @@ func parse(data []byte, rules []rule.Rule) (*engine.Engine, error) {
 }
 
 func onlyDocument(data []byte) (*yaml.Node, error) {
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, fmt.Errorf("the configuration is empty; it needs at least apiVersion: %s and kind: %s", APIVersion, Kind)
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, err
-		case isNull(document.Content[0]):
-		case root != nil:
-			return nil, errorAt(document.Content[0], "a second YAML document begins here, but the configuration is one document")
-		default:
-			root = document.Content[0]
-		}
+	roots, fault := manifest.YAML(data)
+	if fault != nil {
+		return nil, &lineError{line: max(fault.Line, 1), message: fault.Cause}
 	}
+	switch roots = slices.DeleteFunc(roots, isNull); len(roots) {
+	case 0:
+		return nil, fmt.Errorf("the configuration is empty; it needs at least apiVersion: %s and kind: %s", APIVersion, Kind)
+	case 1:
+		return roots[0], nil
+	}
+	return nil, errorAt(roots[1], "a second YAML document begins here, but the configuration is one document")
 }
 
 func customRule(node *yaml.Node, spec celrule.Spec, others []rule.Rule) (rule.Rule, error) {
@@ -179,6 +174,11 @@ func customRule(node *yaml.Node, spec celrule.Spec, others []rule.Rule) (rule.Ru
 }
 
 func namespacePolicy(node *yaml.Node, namespace Namespace, rules []rule.Rule) (policy engine.NamespacePolicy, err error) {
+	for _, name := range namespace.Names {
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return policy, errorAt(member(node, "names"), "no namespace can be named %s; list whole names, or use a selector", object.Quote(name))
+		}
+	}
 	policy.Names = namespace.Names
 	if namespace.Selector != nil {
 		if policy.Selector, err = metav1.LabelSelectorAsSelector(namespace.Selector); err != nil {

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -35,7 +37,7 @@ func decode[T any](node *yaml.Node, into T) error {
 	// Decoding first lets the YAML library refuse duplicate keys and runaway aliases.
 	var generic any
 	if err := node.Decode(&generic); err != nil {
-		return err
+		return decodeError(node, err)
 	}
 	if err := check(node, reflect.TypeOf(into)); err != nil {
 		return err
@@ -48,6 +50,17 @@ func decode[T any](node *yaml.Node, into T) error {
 		return errorAt(node, "%v", err)
 	}
 	return nil
+}
+
+var duplicateKey = regexp.MustCompile(`line (\d+): mapping key (".*") already defined at line (\d+)`)
+
+// decodeError puts the YAML library's refusal in the form of every other fault.
+func decodeError(node *yaml.Node, err error) error {
+	if parts := duplicateKey.FindStringSubmatch(err.Error()); parts != nil {
+		line, _ := strconv.Atoi(parts[1])
+		return &lineError{line: line, message: "duplicate key " + parts[2] + ", first on line " + parts[3]}
+	}
+	return errorAt(node, "%s", strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 func check(node *yaml.Node, t reflect.Type) error {
@@ -137,96 +150,3 @@ func mistyped(node *yaml.Node, want string) error {
 	}
 	return errorAt(node, "found %s where there should be %s", found, want)
 }
-
-// Setting is a struct field that the configuration can set.
-type Setting struct {
-	reflect.StructField
-	// Key is its name in the file.
-	Key string
-}
-
-// enum returns the values that the setting, or each of its items, is limited to, if it is.
-func (s Setting) enum() []string {
-	if values := s.Tag.Get("enum"); values != "" {
-		return strings.Split(values, ",")
-	}
-	return nil
-}
-
-// Settings lists the fields of a struct, or of a pointer to one, that have JSON names.
-func Settings(t reflect.Type) []Setting {
-	if t = indirect(t); t.Kind() != reflect.Struct {
-		return nil
-	}
-	var settings []Setting
-	for _, field := range reflect.VisibleFields(t) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && key != "" && key != "-" {
-			settings = append(settings, Setting{field, key})
-		}
-	}
-	return settings
-}
-
-func fieldNames(t reflect.Type) []string {
-	var names []string
-	for _, setting := range Settings(t) {
-		names = append(names, setting.Key)
-	}
-	return names
-}
-
-type pair struct{ key, value *yaml.Node }
-
-// pairs returns a mapping's members, with merge keys expanded and the winning member of each name alone.
-func pairs(node *yaml.Node) ([]pair, error) {
-	if node = resolve(node); isNull(node) {
-		return nil, nil
-	}
-	if node.Kind != yaml.MappingNode {
-		return nil, mistyped(node, "a mapping")
-	}
-	var own []pair
-	var merged []*yaml.Node
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		switch key, value := resolve(node.Content[i]), resolve(node.Content[i+1]); {
-		case key.ShortTag() != "!!merge":
-			own = append(own, pair{key, value})
-		case value.Kind == yaml.SequenceNode:
-			merged = append(merged, value.Content...)
-		default:
-			merged = append(merged, value)
-		}
-	}
-	for _, source := range merged {
-		inherited, err := pairs(source)
-		if err != nil {
-			return nil, err
-		}
-		for _, candidate := range inherited {
-			if !slices.ContainsFunc(own, func(p pair) bool { return p.key.Value == candidate.key.Value }) {
-				own = append(own, candidate)
-			}
-		}
-	}
-	return own, nil
-}
-
-// member returns a mapping's value for a key. If there is none, it returns a null on the mapping's line.
-func member(node *yaml.Node, key string) *yaml.Node {
-	members, _ := pairs(node)
-	for _, m := range members {
-		if m.key.Value == key {
-			return m.value
-		}
-	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: node.Line}
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -10,9 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/capz-guard/capz-guard/internal/config"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators"
 )
 
 type limiter struct {
@@ -46,6 +50,7 @@ var accepted = map[string]string{
 	head + "rules:\n  limiter:\n  fixer: {mode: }\n":                             "deny &{3 []} false",
 	head + "rules: {limiter: {mode: warn, names: [a]}, fixer: {mode: on}}":       "warn &{3 [a]} true",
 	head + "rules: {limiter: {mode: false}, fixer: {mode: true}}":                "off &{3 []} true",
+	head + "rules: {limiter: {mode: False}, fixer: {mode: TRUE}}":                "off &{3 []} true",
 	head + "rules: {limiter: {<<: {mode: audit, limit: 1}, limit: 2}}":           "audit &{2 []} false",
 	head + "namespaces: [{names: [a], rules: {fixer: {mode: on}}}]":              "deny &{3 []} true",
 	head + "namespaces: [&n {selector: {}, rules: {limiter: {mode: warn}}}, *n]": "deny &{3 []} false",
@@ -67,8 +72,12 @@ var refused = map[string]string{
 	head + "rules:\n  limiter:\n    limit: 1.5":        `c.yaml:5: found "1.5" where there should be a whole number`,
 	head + "rules:\n  limiter:\n    names:\n    - 1":   `c.yaml:6: found "1" where there should be a string (quote it)`,
 	head + "rules:\n  limiter:\n    limit: -1":         "c.yaml:4: rule limiter: limit is negative",
-	head + "rules:\n  fixer: {}\n  fixer: {}":          "c.yaml: yaml: unmarshal errors:\n  line 5: mapping key \"fixer\" already defined at line 4",
-	head + "rules: &r {<<: *r}":                        "c.yaml: yaml: anchor 'r' value contains itself",
+	head + "rules:\n  fixer: {}\n  fixer: {}":          `c.yaml:5: duplicate key "fixer", first on line 4`,
+	head + "rules: &r {<<: *r}":                        "c.yaml:1: anchor 'r' value contains itself",
+	head + "rules:\n\tfixer: {}":                       "c.yaml:4: invalid YAML: found character that cannot start any token; line 4 is indented with a tab",
+	head + "# caf\xe9":                                 "c.yaml:3: byte 0xE9 is not UTF-8",
+	head + "rules:\n  override: {mode: off}":           "c.yaml:4: rule override is always on",
+	head + "namespaces:\n- names: [team-*]":            `c.yaml:4: no namespace can be named "team-*"`,
 	head + "namespaces:\n- rules: {}":                  "c.yaml:4: this entry matches no namespace",
 	head + "namespaces:\n- selector: {matchLabel: {}}": `c.yaml:4: unknown key "matchLabel"; did you mean "matchLabels"?`,
 	head + "overrides:\n  maxDuration: 1d":             `c.yaml:4: "1d" is not a duration above zero`,
@@ -83,6 +92,33 @@ func TestAcceptedFiles(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 		} else if got := fmt.Sprintf("%s %v %v", e.Rule("limiter").Mode, e.Rule("limiter").Rule, e.Enabled(e.Rule("fixer"))); got != want {
 			t.Errorf("%s:\ngot  %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestFilesAsWindowsSavesThem(t *testing.T) {
+	text := strings.ReplaceAll(head+"rules:\n  limiter:\n    mode: warn\n", "\n", "\r\n")
+	for name, saved := range map[string]encoding.Encoding{
+		"UTF-8 with a mark": unicode.UTF8BOM,
+		"UTF-16":            unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"unmarked UTF-16":   unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+	} {
+		data, _ := saved.NewEncoder().Bytes([]byte(text))
+		if e, err := config.Parse("c.yaml", data, twoRules); err != nil || e.Rule("limiter").Mode != "warn" {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAnExtraRowCannotNameASecret(t *testing.T) {
+	for row, want := range map[string]string{
+		"kind: Secret":                    "c.yaml:4: rule immutable-fields: ",
+		"kind: Widget, resource: secrets": "c.yaml:4: rule immutable-fields: ",
+		"kind: ConfigMap":                 "<nil>",
+	} {
+		_, err := config.Parse("c.yaml", []byte(head+"rules:\n  immutable-fields: {extraRows: [{path: data, rule: fixed, "+row+"}]}"), validators.All)
+		if got := fmt.Sprint(err); !strings.HasPrefix(got, want) || (err != nil && !strings.Contains(got, "Secrets")) {
+			t.Errorf("%s: got %v", row, err)
 		}
 	}
 }

@@ -3,9 +3,11 @@ package config
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capz-guard/capz-guard/internal/kindname"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
@@ -23,7 +25,9 @@ func configureRules(section *yaml.Node, rules []rule.Rule, withSettings bool) (m
 	}
 	for _, entry := range entries {
 		i := slices.Index(ids, entry.key.Value)
-		if i < 0 {
+		if (&engine.Entry{Info: rule.Info{ID: entry.key.Value}}).Fixed() {
+			return nil, errorAt(entry.key, "rule %s is always on, and has no mode or settings", entry.key.Value)
+		} else if i < 0 {
 			return nil, unknown(entry.key, "rule", ids)
 		}
 		members, err := pairs(entry.value)
@@ -58,11 +62,20 @@ func configureRules(section *yaml.Node, rules []rule.Rule, withSettings bool) (m
 
 // configure fills in a rule's settings, and prepares it here so that an error has a line.
 func configure(settings *yaml.Node, r rule.Rule) error {
+	declared := r.Describe().Targets
 	if err := decode(settings, r); err != nil {
 		return err
 	}
 	if preparer, ok := r.(rule.Preparer); ok {
 		if err := preparer.Prepare(); err != nil {
+			return errorAt(settings, "rule %s: %v", r.Describe().ID, err)
+		}
+	}
+	for _, target := range r.Describe().Targets {
+		if slices.ContainsFunc(declared, func(own rule.Target) bool { return own.Kind == target.Kind }) {
+			continue
+		}
+		if err := kindname.CheckTarget(target.Kind, target.Resource); err != nil {
 			return errorAt(settings, "rule %s: %v", r.Describe().ID, err)
 		}
 	}
@@ -74,7 +87,7 @@ func readMode(node *yaml.Node, r rule.Rule) (engine.Mode, error) {
 	mode := engine.Mode(node.Value)
 	// Helm reads an unquoted on or off as a boolean, and writes it out as one.
 	if node.ShortTag() == "!!bool" {
-		mode = map[string]engine.Mode{"true": engine.On, "false": engine.Off}[node.Value]
+		mode = map[string]engine.Mode{"true": engine.On, "false": engine.Off}[strings.ToLower(node.Value)]
 	}
 	if slices.Contains(valid, mode) {
 		return mode, nil

@@ -26,6 +26,24 @@
 {{- end -}}
 {{- end -}}
 
+{{/* Takes {target, kinds}, and refuses a kind from the values that the server would refuse. */}}
+{{- define "capz-guard.checkKind" -}}
+{{- $kind := .target.kind | default "" -}}
+{{- if not .target.group -}}
+  {{- if or (eq (lower $kind) "secret") (eq (.target.resource | default "") "secrets") -}}
+    {{- fail "config: a configured rule cannot judge Secrets, since its findings could show their contents" -}}
+  {{- end -}}
+  {{- range $known, $_ := .kinds -}}
+    {{- if and (eq (base $known) $kind) (not (hasPrefix "/" $known)) -}}
+      {{- fail (printf "config: group is missing; that of %s is %s" $kind (dir $known)) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- if not (regexMatch "^[A-Z]" $kind) -}}
+  {{- fail (printf "config: kind is %q; write it as a manifest does, such as AzureMachine" $kind) -}}
+{{- end -}}
+{{- end -}}
+
 {{/* Returns a JSON list of {id, route, mode, optIn, fixed, targets}. */}}
 {{- define "capz-guard.rules" -}}
 {{- $generated := .Files.Get "generated/registration.yaml" | fromYaml -}}
@@ -39,7 +57,10 @@
   {{- end -}}
   {{- $shared := dict "fromValues" true "operations" ($custom.operations | default (list "CREATE" "UPDATE")) "fields" ($custom.fields | default (list "spec" "metadata.labels")) "failOpen" (eq ($custom.severity | default "deny") "warn") -}}
   {{- $targets := list -}}
-  {{- range $custom.match }}{{ $targets = append $targets (merge (pick . "group" "kind" "resource") $shared) }}{{ end -}}
+  {{- range $custom.match -}}
+    {{- include "capz-guard.checkKind" (dict "target" . "kinds" $generated.kinds) -}}
+    {{- $targets = append $targets (merge (pick . "group" "kind" "resource") $shared) -}}
+  {{- end -}}
   {{- $rules = append $rules (dict "id" ($custom.id | required "config: a custom rule needs an id") "route" "validate" "mode" "deny" "targets" $targets) -}}
 {{- end -}}
 
@@ -51,6 +72,7 @@
   {{- $_ := set $rule "optIn" (eq $rule.mode "off") -}}
   {{- $_ = set $rule "mode" (include "capz-guard.mode" (dict "section" $config.rules "rule" $rule) | default $rule.mode) -}}
   {{- range (get ($config.rules | default dict) $rule.id | default dict).extraRows -}}
+    {{- include "capz-guard.checkKind" (dict "target" . "kinds" $generated.kinds) -}}
     {{- /* A validator's row freezes a field. A mutator's repairs an arriving object. */ -}}
     {{- $wants := eq $rule.route "validate" | ternary (dict "fromValues" true "operations" (list "UPDATE") "fields" (list (.path | default ""))) (dict "operations" (list "CREATE") "failOpen" true) -}}
     {{- $_ = set $rule "targets" (append $rule.targets (merge (pick . "group" "kind" "resource") $wants)) -}}
@@ -69,6 +91,11 @@
 
 {{- range $config.namespaces -}}
   {{- if not (or .names (kindIs "map" .selector)) }}{{ fail "config: an entry of namespaces matches no namespace; give it names or a selector" }}{{ end -}}
+  {{- range .names -}}
+    {{- if not (regexMatch "^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$" .) -}}
+      {{- fail (printf "config: no namespace can be named %q; list whole names, or use a selector" .) -}}
+    {{- end -}}
+  {{- end -}}
 {{- end -}}
 {{- with ($config.overrides | default dict).maxDuration -}}
   {{- if not (and (regexMatch `^\+?(([0-9]+\.?[0-9]*|\.[0-9]+)([nuµμm]?s|m|h))+$` .) (regexMatch `[1-9]` .)) -}}
