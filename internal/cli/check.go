@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +29,7 @@ it, every object counts as new.
   capz-guard check clusters/
 
   # A branch against its base
-  git worktree add ../base origin/main
+  git worktree add --detach ../base "$(git merge-base origin/main HEAD)"
   capz-guard check clusters/ --before ../base/clusters/
 
   # Rendered manifests, as annotations on a GitHub pull request
@@ -37,8 +38,8 @@ it, every object counts as new.
 			if len(paths) == 0 {
 				return errors.New("name a file, a folder, or - for standard input; see capz-guard check --help")
 			}
-			if options.Namespace == "" {
-				return errors.New("--namespace cannot be empty")
+			if options.Namespace == "" || slices.Contains(paths, "") {
+				return errors.New("neither a PATH nor --namespace can be empty")
 			}
 			e, err := config.Load(output.config, rules)
 			if err != nil {

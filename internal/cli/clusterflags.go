@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capz-guard/capz-guard/internal/kube"
@@ -40,18 +41,31 @@ func (f *clusterFlags) completeContext(*cobra.Command, []string, string) ([]cobr
 	return slices.Sorted(maps.Keys(raw.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 
-func (f *clusterFlags) connect() (client *kube.Client, namespace string, err error) {
+// load returns the way to the API server, and the namespace to work in.
+func (f *clusterFlags) load() (restConfig *rest.Config, namespace string, err error) {
 	loader := f.loader()
-	restConfig, err := loader.ClientConfig()
-	if err == nil {
+	restConfig, err = loader.ClientConfig()
+	if namespace = f.namespace; err == nil && namespace == "" {
 		namespace, _, err = loader.Namespace()
 	}
-	if err == nil {
-		restConfig.Timeout = requestTimeout
-		client, err = kube.New(restConfig)
+	switch {
+	case clientcmd.IsEmptyConfig(err):
+		return nil, "", errors.New("found no kubeconfig with a current context; name a file with --kubeconfig or $KUBECONFIG")
+	case err != nil:
+		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	return restConfig, namespace, nil
+}
+
+func (f *clusterFlags) connect() (*kube.Client, string, error) {
+	restConfig, namespace, err := f.load()
+	if err != nil {
+		return nil, "", err
+	}
+	restConfig.Timeout = requestTimeout
+	client, err := kube.New(restConfig)
 	if err != nil {
 		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	return client, cmp.Or(f.namespace, namespace), nil
+	return client, namespace, nil
 }

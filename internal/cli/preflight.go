@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -42,9 +41,6 @@ side. What could not be tried is listed, and does not change the exit code.
 			options := preflight.Options{Progress: cmd.ErrOrStderr()}
 			if options.Source, options.Namespace, err = source.connect(); err != nil {
 				return err
-			}
-			if cmd.Flags().Changed("to-kubeconfig") && target.kubeconfig == "" {
-				return errors.New("--to-kubeconfig is empty; name the target's kubeconfig")
 			}
 			if target != (clusterFlags{}) {
 				target.kubeconfig = cmp.Or(target.kubeconfig, source.kubeconfig)

@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capz-guard/capz-guard/internal/config"
+	"github.com/capz-guard/capz-guard/internal/report"
+	"github.com/capz-guard/capz-guard/internal/version"
 )
 
 // The exit codes of every command.
@@ -31,8 +33,12 @@ type Streams struct {
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, rules config.Rules, args []string, streams Streams) int {
 	root := &cobra.Command{
-		Use:           "capz-guard",
-		Short:         "Refuse the changes that would break, strand or destroy a CAPZ cluster",
+		Use:   "capz-guard",
+		Short: "Refuse the changes that would break, strand or destroy a CAPZ cluster",
+		Example: `  capz-guard check clusters/ --before ../base/clusters/
+  capz-guard audit --all-namespaces
+  capz-guard rules system-pool`,
+		Version:       version.Get(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -46,13 +52,11 @@ func Run(ctx context.Context, rules config.Rules, args []string, streams Streams
 		newSelfTestCommand(),
 		newVersionCommand(),
 	)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
+	checkUsage(root)
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
@@ -60,7 +64,8 @@ func Run(ctx context.Context, rules config.Rules, args []string, streams Streams
 	case errors.Is(err, errDenied):
 		return exitDenied
 	default:
-		_, _ = fmt.Fprintln(streams.Err, "capz-guard:", err)
+		// It may quote a file or a server.
+		_, _ = fmt.Fprintln(streams.Err, "capz-guard:", report.PlainLines(err.Error()))
 		return exitCannotRun
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -35,7 +36,9 @@ func newRulesCommand(rules config.Rules) *cobra.Command {
 			return ruleIDs(e), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if forChart {
+			if forChart && len(args) > 0 {
+				return errors.New("--registration covers every rule, and takes no ID")
+			} else if forChart {
 				return printRegistration(cmd.OutOrStdout(), rules)
 			}
 			e, err := config.Load(configFile, rules)

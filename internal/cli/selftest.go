@@ -12,7 +12,7 @@ import (
 
 func newSelfTestCommand() *cobra.Command {
 	var options selftest.Options
-	var kubeconfig string
+	var cluster clusterFlags
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "self-test",
@@ -21,9 +21,10 @@ func newSelfTestCommand() *cobra.Command {
 
 Where Cluster API is not installed there is nothing to send, and only the
 webhook's certificate is checked, by connecting to its Service.`,
-		Args: cobra.NoArgs,
+		Example: "  capz-guard self-test --namespace capz-guard --timeout 30s",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, namespace, err := connectServer(kubeconfig, options.Namespace)
+			config, namespace, err := cluster.load()
 			if err != nil {
 				return err
 			}
@@ -39,8 +40,8 @@ webhook's certificate is checked, by connecting to its Service.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
-	flags.StringVar(&options.Namespace, "namespace", "", "namespace for the dry run (default: the pod's, or the kubeconfig's)")
+	flags.StringVar(&cluster.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
+	flags.StringVar(&cluster.namespace, "namespace", "", "namespace for the dry run (default: the pod's, or the kubeconfig's)")
 	flags.StringVar(&options.Configuration, "webhook-configuration", "capz-guard", "`name` of the ValidatingWebhookConfiguration")
 	flags.DurationVar(&timeout, "timeout", 2*time.Minute, "how long to keep trying")
 	return cmd

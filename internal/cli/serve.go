@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -13,8 +12,6 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
@@ -27,7 +24,7 @@ func newServeCommand(rules config.Rules) *cobra.Command {
 	options := server.Options{Rules: rules}
 	// A failed read is routine, and its stack says nothing.
 	logging := zap.Options{StacktraceLevel: zapcore.PanicLevel}
-	var kubeconfig, namespace string
+	var cluster clusterFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the admission webhook",
@@ -41,7 +38,7 @@ func newServeCommand(rules config.Rules) *cobra.Command {
 			log := zap.New(zap.UseFlagOptions(&logging), zap.WriteTo(cmd.ErrOrStderr()))
 			ctrllog.SetLogger(log)
 			klog.SetLogger(log)
-			options.Connect = func() (*rest.Config, string, error) { return connectServer(kubeconfig, namespace) }
+			options.Connect = cluster.load
 
 			ctx, stop := signal.NotifyContext(logr.NewContext(cmd.Context(), log), os.Interrupt, syscall.SIGTERM)
 			defer stop()
@@ -49,11 +46,11 @@ func newServeCommand(rules config.Rules) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
+	flags.StringVar(&cluster.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config or the pod's ServiceAccount)")
 	flags.StringVar(&options.ConfigFile, "config", "", "configuration `file`, reloaded when it changes (default: every rule at its default)")
 	flags.StringVar(&options.CertDir, "cert-dir", filepath.Join(os.TempDir(), "k8s-webhook-server", "serving-certs"), "`folder` that holds tls.crt and tls.key")
 	flags.StringVar(&options.ClientCAFile, "client-ca-file", "", "require client certificates signed by a CA in this `file`")
-	flags.StringVar(&namespace, "namespace", "", "namespace for Leases, the same for every replica (default: the pod's, or the kubeconfig's)")
+	flags.StringVar(&cluster.namespace, "namespace", "", "namespace for Leases, the same for every replica (default: the pod's, or the kubeconfig's)")
 	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "`address` of /validate and /mutate")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8080", "`address` of /metrics, or 0 for none")
 	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", ":8081", "`address` of /healthz and /readyz, or 0 for none")
@@ -63,18 +60,4 @@ func newServeCommand(rules config.Rules) *cobra.Command {
 	logging.BindFlags(zapFlags)
 	flags.AddGoFlagSet(zapFlags)
 	return cmd
-}
-
-func connectServer(kubeconfig, namespace string) (*rest.Config, string, error) {
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &clientcmd.ConfigOverrides{})
-	restConfig, err := loader.ClientConfig()
-	if err == nil && namespace == "" {
-		namespace, _, err = loader.Namespace()
-	}
-	if err != nil {
-		return nil, "", fmt.Errorf("finding the API server (see --kubeconfig): %w", err)
-	}
-	return restConfig, namespace, nil
 }

@@ -3,6 +3,10 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/capz-guard/capz-guard/pkg/engine"
 )
@@ -50,12 +54,27 @@ func (r *Report) writeJSON(out *bytes.Buffer) error {
 			Cluster: f.Cluster, Change: f.Change, File: f.File, Line: f.Line,
 		})
 	}
-	return encoder(out).Encode(document)
+	return encode(out, document)
 }
 
-func encoder(out *bytes.Buffer) *json.Encoder {
-	e := json.NewEncoder(out)
+// encode writes JSON that is safe to print. A reader decodes the same values from it.
+func encode[T jsonReport | sarifLog](out *bytes.Buffer, document T) error {
+	var text strings.Builder
+	e := json.NewEncoder(&text)
 	e.SetIndent("", "  ")
 	e.SetEscapeHTML(false)
-	return e
+	if err := e.Encode(document); err != nil {
+		return err
+	}
+	// All of these can stand only inside a string.
+	for _, r := range logCommand.ReplaceAllStringFunc(text.String(), func(command string) string { return `\u0023` + command[1:] }) {
+		if r == '\n' || unicode.IsPrint(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(out, `\u%04x`, unit)
+		}
+	}
+	return nil
 }

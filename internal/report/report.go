@@ -5,7 +5,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -169,15 +168,4 @@ func (f Finding) describe() string {
 		return subject + ": " + f.Message()
 	}
 	return f.Message()
-}
-
-// logCommand matches what GitHub Actions and Azure Pipelines obey when they see it in a log.
-var logCommand = regexp.MustCompile(`(?i)^\s*::|##(vso)?\[`)
-
-// Plain makes text one line that neither a terminal nor a CI runner acts on.
-func Plain(text string) string {
-	return logCommand.ReplaceAllStringFunc(engine.PlainText(text), func(command string) string {
-		last := len(command) - 1
-		return command[:last] + `\` + command[last:]
-	})
 }

@@ -67,6 +67,15 @@ func TestUsersTextStaysText(t *testing.T) {
 			t.Errorf("%s: %q", format, got)
 		}
 	}
+	for _, format := range []Format{JSON, SARIF} {
+		if got := write(t, Options{Format: format}, f, live); strings.ContainsAny(got, "\x1b\r\u202e\u009b") || strings.Contains(got, "##[") || strings.Contains(got, "##vso[") {
+			t.Errorf("%s: %q", format, got)
+		}
+	}
+	var document jsonReport
+	if err := json.Unmarshal([]byte(write(t, Options{Format: JSON}, f)), &document); err != nil || document.Findings[0].File != text {
+		t.Errorf("got %+v, %v", document, err)
+	}
 	var log sarifLog
 	if err := json.Unmarshal([]byte(write(t, Options{Format: SARIF}, f)), &log); err != nil {
 		t.Fatal(err)

@@ -80,7 +80,7 @@ func (r *Report) writeSARIF(out *bytes.Buffer, version string) error {
 		})
 	}
 	run.Tool.Driver = driver
-	return encoder(out).Encode(sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+	return encode(out, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
 }
 
 func (f Finding) sarifLocations() []sarifLocation {
