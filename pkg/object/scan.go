@@ -1,6 +1,7 @@
 package object
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -43,8 +44,7 @@ type Parser struct {
 // Parse checks data and indexes it in one pass. The Value refers to data, which
 // must not change while the Value is in use.
 func Parse(data []byte) (Value, error) {
-	p := &Parser{doc: document{nodes: make([]node, 0, min(len(data)/12+2, 1024))}}
-	return p.Parse(data)
+	return new(Parser).Parse(data)
 }
 
 // Parse is like the function Parse, but voids the Values of the previous call.
@@ -97,12 +97,15 @@ func (d *document) scanValue(i int, keyStart, keyEnd uint32, escapedKey bool, de
 	return end, err
 }
 
-// grow makes room for as many nodes as the text before i suggests that the whole
-// has. Doubling would leave as much garbage again behind a text dense with values.
+// grow makes room, in one step, for every value that the text from i on could hold:
+// each but the first follows a comma or an opening bracket. Doubling would leave
+// as much garbage again behind a text that is dense with values.
 func (d *document) grow(i int) {
-	have := len(d.nodes)
-	expected := int(int64(have) * int64(len(d.data)) / int64(i+1))
-	d.nodes = append(make([]node, 0, min(max(expected+expected/8, have+have/2+16), maxValues)), d.nodes...)
+	most := len(d.nodes) + 1
+	for _, before := range []byte(",[{") {
+		most += bytes.Count(d.data[i:], []byte{before})
+	}
+	d.nodes = append(make([]node, 0, min(most, maxValues)), d.nodes...)
 }
 
 func (d *document) scanContainer(i, depth int) (end int, err error) {
