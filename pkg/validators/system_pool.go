@@ -3,10 +3,12 @@ package validators
 import (
 	"context"
 	_ "embed"
+	"strings"
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/systempool"
 )
 
@@ -44,12 +46,12 @@ that no MachinePool refers to cannot stand in for one that has a MachinePool.`,
 			{Kind: kinds.ASOPool, Operations: rule.On(rule.Create, rule.Update, rule.Delete), Fields: []string{"spec.resources"}},
 			{
 				Kind: kinds.MachinePool, Operations: rule.On(rule.Update, rule.Delete),
-				Fields: machinePoolLinks, Condition: isAKSMachinePool("oldObject"),
+				Fields: machinePoolLinks, Condition: wasAKSMachinePool,
 			},
 			{
 				Kind: kinds.MachinePool, Operations: rule.On(rule.Create, rule.Update), Scale: true,
 				Fields: append([]string{"spec.replicas"}, machinePoolLinks...),
-				Condition: isAKSMachinePool("object") + " && object.?spec.?replicas.orValue(1) == 0 && " +
+				Condition: aks.MachinePoolCondition + " && object.?spec.?replicas.orValue(1) == 0 && " +
 					"!('" + model.ReplicasManagedByAnnotation + "' in object.metadata.?annotations.orValue({}))",
 				ScaleCondition: "object.?spec.?replicas.orValue(0) == 0",
 			},
@@ -78,10 +80,8 @@ func (s *systemPool) Validate(ctx context.Context, req *rule.Request) (rule.Find
 // machinePoolLinks are the fields that tie a MachinePool to its pool and its cluster.
 var machinePoolLinks = []string{"spec.clusterName", "spec.template.spec.infrastructureRef.kind", "spec.template.spec.infrastructureRef.name"}
 
-// isAKSMachinePool is a match condition on object or oldObject.
-func isAKSMachinePool(side string) string {
-	return side + ".?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']"
-}
+// wasAKSMachinePool is a match condition on the stored object.
+var wasAKSMachinePool = strings.Replace(aks.MachinePoolCondition, "object.", "oldObject.", 1)
 
 // mayBeAKSCluster is a match condition. A Cluster made from a ClusterClass has no control plane at first.
-const mayBeAKSCluster = "object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane']"
+const mayBeAKSCluster = aks.ControlPlaneKind + " in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane']"

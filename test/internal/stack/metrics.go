@@ -50,6 +50,11 @@ func (r *Replica) Metrics(ctx context.Context) (Metrics, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ParseMetrics(text)
+}
+
+// ParseMetrics reads what /metrics answers.
+func ParseMetrics(text string) (Metrics, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
 	if err != nil {

@@ -27,7 +27,7 @@ const (
 )
 
 // PolicyPath is where an entry of spec.resources tells ASO how far to manage it.
-const PolicyPath = "metadata.annotations[serviceoperator.azure.com/reconcile-policy]"
+const PolicyPath = "metadata.annotations[" + model.ReconcilePolicyAnnotation + "]"
 
 // MaxEntries bounds the work on one spec.resources. pool-sync refuses a longer list.
 const MaxEntries = 1000

@@ -8,9 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
-
 	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
 
@@ -58,20 +55,7 @@ func (w *Webhook) Metrics(ctx context.Context) (stack.Metrics, error) {
 	if err != nil {
 		return nil, err
 	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
-	if err != nil {
-		return nil, fmt.Errorf("parsing /metrics: %w", err)
-	}
-	var metrics stack.Metrics
-	for _, family := range families {
-		samples, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, family)
-		if err != nil {
-			return nil, fmt.Errorf("parsing /metrics: %w", err)
-		}
-		metrics = append(metrics, samples...)
-	}
-	return metrics, nil
+	return stack.ParseMetrics(string(text))
 }
 
 // Like the kubelet, these connect anew each time.
