@@ -18,6 +18,8 @@ type zones struct {
 	Minimum int `json:"minimum" doc:"How many zones a System pool must span."`
 }
 
+var _ rule.Validator = (*zones)(nil)
+
 func (*zones) Describe() rule.Info {
 	return rule.Info{
 		ID:      "system-pool-zones",

@@ -93,7 +93,7 @@ func (c *commit) judgeStep(ctx context.Context, s *step) (*judgement, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.findings = append(findings, c.unjudgedDrop(j)...)
+	j.findings = slices.Concat(findings, c.unjudgedDrop(j))
 	if slices.ContainsFunc(findings, isDenial) {
 		return j, nil
 	}

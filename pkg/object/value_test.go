@@ -8,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
 
 	"github.com/capz-guard/capz-guard/pkg/object"
 )

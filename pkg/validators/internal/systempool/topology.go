@@ -2,6 +2,7 @@ package systempool
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
@@ -104,5 +105,6 @@ func selects(selector object.Value, templateKind, class string) bool {
 
 // reachesMode reports whether a JSON pointer is to a pool template's mode or to one of its parents.
 func reachesMode(pointer string) bool {
-	return strings.HasPrefix("/spec/template/spec/mode/", pointer+"/") || strings.HasPrefix("/spec/template/spec/resources/0/spec/mode/", pointer+"/")
+	return slices.ContainsFunc([]string{"/spec/template/spec/mode/", "/spec/template/spec/resources/0/spec/mode/"},
+		func(mode string) bool { return strings.HasPrefix(mode, pointer+"/") })
 }
