@@ -66,7 +66,7 @@ func TestCheckAgreesWithTheWebhook(t *testing.T) {
 		{aso, asoPool, "demo-pool1", embedded + "azureName", `"other"`, "immutable-fields"},
 		{aso, asoPool, "demo-pool1", embedded + "count", "9", "pool-sync"},
 		{aso, asoPool, "demo-pool1", embedded + "tags", `{"team":"a"}`, ""},
-		{aso, asoPool, "demo-pool1", duplicate, `"demo-pool2"`, ""},
+		{aso, asoPool, "demo-pool1", duplicate, `"demo-pool2"`, "duplicate-target"},
 		{aso, asoPlane, "demo", "spec.version", `"v1.32.0"`, "version-skew"},
 		{aso, asoPlane, "demo", embedded + "location", `"eastus"`, "immutable-fields"},
 		{aso, "AzureASOManagedCluster", "demo", "spec.resources", "[]", "deletion-protection"},
