@@ -12,6 +12,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/test/internal/controlplane"
 	"github.com/capz-guard/capz-guard/test/internal/samples"
+	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
 
 var ruleInMessage = regexp.MustCompile(`\[([a-z]+(?:-[a-z]+)+)\] `)
@@ -38,7 +39,7 @@ func TestCheckAgreesWithTheWebhook(t *testing.T) {
 	for sample := range poolKinds {
 		live[sample] = provision(t, cp, sample, sample, "demo")
 	}
-	serveGuard(t, cp)
+	stack.ForTest(t, cp, stack.Options{})
 
 	for _, c := range []struct{ sample, kind, name, path, value, deniedBy string }{
 		{classic, pool, "demo-pool0", prune, "", "system-pool"},

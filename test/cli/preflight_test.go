@@ -20,6 +20,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/test/internal/controlplane"
 	"github.com/capz-guard/capz-guard/test/internal/samples"
+	"github.com/capz-guard/capz-guard/test/internal/stack"
 	"github.com/capz-guard/capz-guard/test/internal/tools"
 )
 
@@ -222,7 +223,7 @@ func (s *sides) testPreconditions(t *testing.T) {
 func (s *sides) testGuardOnTarget(t *testing.T) {
 	objs := s.cluster(t, samples.AKS, "guarded", true)
 	must(t, s.source.Client.Patch(t.Context(), objs.Find("AzureManagedMachinePool", "demo-pool0"), merge(`{"spec":{"scaling":{"minSize":0,"maxSize":3}}}`)))
-	serveGuard(t, s.target)
+	stack.ForTest(t, s.target, stack.Options{})
 	s.preflight(t, objs, "-o", "json").expectFindings(t, 0, "note not-tried AzureManagedMachinePool/demo-pool0")
 	if out, err := s.move(t.Context(), t, "guarded").CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)

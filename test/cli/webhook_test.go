@@ -4,11 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"encoding/pem"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -19,9 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capz-guard/capz-guard/certs/issue"
-	"github.com/capz-guard/capz-guard/internal/cli"
-	"github.com/capz-guard/capz-guard/pkg/guard"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/test/internal/controlplane"
 	"github.com/capz-guard/capz-guard/test/internal/samples"
@@ -67,35 +61,6 @@ func awaitRefusal(t *testing.T, cp *controlplane.ControlPlane, name, words strin
 		err := cp.Client.Create(t.Context(), probe.DeepCopy(), client.DryRunAll)
 		return err != nil && strings.Contains(err.Error(), words)
 	})
-}
-
-// serveGuard puts capz-guard's validators behind the API server until the test ends.
-func serveGuard(t *testing.T, cp *controlplane.ControlPlane) {
-	t.Helper()
-	secret, err := issue.Serving("127.0.0.1")
-	must(t, err)
-	dir := t.TempDir()
-	must(t, secret.Write(dir))
-	ca, err := os.ReadFile(filepath.Join(dir, "ca.crt"))
-	must(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := listener.Addr().String()
-	must(t, listener.Close())
-
-	done := make(chan int)
-	go func() {
-		done <- cli.Run(t.Context(), guard.Rules, []string{"serve", "--kubeconfig", cp.Kubeconfig, "--cert-dir", dir, "--namespace", "default",
-			"--webhook-bind-address", address, "--metrics-bind-address", "0", "--health-probe-bind-address", "0", "--zap-log-level", "error"},
-			cli.Streams{Out: os.Stdout, Err: os.Stderr})
-	}()
-	t.Cleanup(func() {
-		if code := <-done; code != 0 {
-			t.Errorf("the server exited %d", code)
-		}
-	})
-	register(t, cp, "capz-guard", "https://"+address+"/validate", ca)
-	awaitRefusal(t, cp, "probe", "[system-pool]")
 }
 
 // serveStub runs a webhook that refuses a CREATE with whatever words refuse returns for it.
