@@ -2,5 +2,5 @@
 // of the chart's registration and of the rule reference.
 package capzguard
 
-//go:generate go run ./internal/cmd/chartgen
-//go:generate go run ./internal/cmd/docgen
+//go:generate go run ./internal/gen/chartgen
+//go:generate go run ./internal/gen/docgen

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capz-guard/capz-guard/internal/audit"
+	"github.com/capz-guard/capz-guard/internal/cli/audit"
 	"github.com/capz-guard/capz-guard/internal/config"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capz-guard/capz-guard/internal/check"
+	"github.com/capz-guard/capz-guard/internal/cli/check"
 	"github.com/capz-guard/capz-guard/internal/config"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/capz-guard/capz-guard/internal/kube"
+	"github.com/capz-guard/capz-guard/internal/state/kube"
 )
 
 // requestTimeout outlasts the API server's own, so that it ends only a dead connection.

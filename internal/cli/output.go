@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/capz-guard/capz-guard/internal/report"
+	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/internal/version"
 )
 

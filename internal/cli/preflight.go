@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capz-guard/capz-guard/internal/cli/preflight"
 	"github.com/capz-guard/capz-guard/internal/config"
-	"github.com/capz-guard/capz-guard/internal/preflight"
 )
 
 func newPreflightCommand(rules config.Rules) *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/capz-guard/capz-guard/internal/config"
-	"github.com/capz-guard/capz-guard/internal/manifest"
-	"github.com/capz-guard/capz-guard/internal/review"
-	"github.com/capz-guard/capz-guard/internal/store"
+	"github.com/capz-guard/capz-guard/internal/offline/manifest"
+	"github.com/capz-guard/capz-guard/internal/state/store"
+	"github.com/capz-guard/capz-guard/internal/webhook/review"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/internal/config"
-	"github.com/capz-guard/capz-guard/internal/report"
 	"github.com/capz-guard/capz-guard/internal/version"
 )
 

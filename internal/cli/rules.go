@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capz-guard/capz-guard/internal/config"
-	"github.com/capz-guard/capz-guard/internal/reference"
-	"github.com/capz-guard/capz-guard/internal/registration"
+	"github.com/capz-guard/capz-guard/internal/gen/reference"
+	"github.com/capz-guard/capz-guard/internal/gen/registration"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/object"

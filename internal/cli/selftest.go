@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capz-guard/capz-guard/internal/selftest"
+	"github.com/capz-guard/capz-guard/internal/cli/selftest"
 )
 
 func newSelfTestCommand() *cobra.Command {

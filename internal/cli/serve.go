@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/capz-guard/capz-guard/internal/config"
-	"github.com/capz-guard/capz-guard/internal/server"
+	"github.com/capz-guard/capz-guard/internal/webhook/server"
 )
 
 func newServeCommand(rules config.Rules) *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capz-guard/capz-guard/internal/kindname"
+	"github.com/capz-guard/capz-guard/internal/config/kindname"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/capz-guard/capz-guard/internal/example"
-	"github.com/capz-guard/capz-guard/internal/store"
+	"github.com/capz-guard/capz-guard/internal/state/store"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"

@@ -11,7 +11,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capz-guard/capz-guard/internal/example"
-	"github.com/capz-guard/capz-guard/internal/ruletest"
+	"github.com/capz-guard/capz-guard/internal/example/ruletest"
 	"github.com/capz-guard/capz-guard/pkg/guard"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"

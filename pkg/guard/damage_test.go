@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/capz-guard/capz-guard/internal/example"
-	"github.com/capz-guard/capz-guard/internal/review"
-	"github.com/capz-guard/capz-guard/internal/ruletest"
+	"github.com/capz-guard/capz-guard/internal/example/ruletest"
+	"github.com/capz-guard/capz-guard/internal/webhook/review"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/guard"
 	"github.com/capz-guard/capz-guard/pkg/model"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capz-guard/capz-guard/internal/review"
+	"github.com/capz-guard/capz-guard/internal/webhook/review"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/guard"
 	"github.com/capz-guard/capz-guard/pkg/model"

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/capz-guard/capz-guard/internal/example"
-	"github.com/capz-guard/capz-guard/internal/store"
+	"github.com/capz-guard/capz-guard/internal/state/store"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capz-guard/capz-guard/internal/azurecloud"
+	"github.com/capz-guard/capz-guard/internal/azure/clouds"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -35,9 +35,9 @@ func (*asoCloud) Describe() rule.Info {
 		needs.Reads = append(needs.Reads, model.Read{Kind: kind, Paths: []string{"spec.azureEnvironment"}, OnDemand: true})
 		owners = append(owners, "'"+kind.Kind+"'")
 	}
-	table := fmt.Sprintf("| azureEnvironment | %s | %s | %s |\n|---|---|---|---|", azurecloud.EndpointKey, azurecloud.AudienceKey, azurecloud.AuthorityHostKey)
-	for _, cloud := range azurecloud.All() {
-		if cloud.Name != azurecloud.Public {
+	table := fmt.Sprintf("| azureEnvironment | %s | %s | %s |\n|---|---|---|---|", clouds.EndpointKey, clouds.AudienceKey, clouds.AuthorityHostKey)
+	for _, cloud := range clouds.All() {
+		if cloud.Name != clouds.Public {
 			table += fmt.Sprintf("\n| %s | `%s` | `%s` | `%s` |", cloud.Name, cloud.Endpoint, cloud.Audience, cloud.AuthorityHost)
 		}
 	}
@@ -81,17 +81,17 @@ func (a *asoCloud) Mutate(ctx context.Context, req *rule.Request) ([]object.Edit
 		return nil, err
 	}
 	// A terminating owner counts: ASO needs the keys to delete the cluster.
-	cloud, known := azurecloud.Named(owner.Get("spec.azureEnvironment").Text())
-	if !known || cloud.Name == azurecloud.Public {
+	cloud, known := clouds.Named(owner.Get("spec.azureEnvironment").Text())
+	if !known || cloud.Name == clouds.Public {
 		return nil, nil
 	}
 	set := func(key, value string) object.Edit {
 		return object.Edit{Path: "data." + key, Value: object.Of(base64.StdEncoding.EncodeToString([]byte(value)))}
 	}
 	return []object.Edit{
-		set(azurecloud.EndpointKey, cloud.Endpoint),
-		set(azurecloud.AudienceKey, cloud.Audience),
-		set(azurecloud.AuthorityHostKey, cloud.AuthorityHost),
+		set(clouds.EndpointKey, cloud.Endpoint),
+		set(clouds.AudienceKey, cloud.Audience),
+		set(clouds.AuthorityHostKey, cloud.AuthorityHost),
 	}, nil
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capz-guard/capz-guard/internal/azurecloud"
+	"github.com/capz-guard/capz-guard/internal/azure/clouds"
 	"github.com/capz-guard/capz-guard/internal/suggest"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -27,16 +27,16 @@ type cloudEnvironment struct {
 }
 
 func newCloudEnvironment() rule.Rule {
-	return &cloudEnvironment{ASOClouds: []string{azurecloud.Public}}
+	return &cloudEnvironment{ASOClouds: []string{clouds.Public}}
 }
 
 func (c *cloudEnvironment) Prepare() error {
 	if len(c.ASOClouds) == 0 {
-		return errors.New("asoClouds is empty; list at least one of " + strings.Join(azurecloud.Names(), ", "))
+		return errors.New("asoClouds is empty; list at least one of " + strings.Join(clouds.Names(), ", "))
 	}
 	for i, name := range c.ASOClouds {
-		if _, known := azurecloud.Named(name); !known {
-			return fmt.Errorf("asoClouds[%d]: unknown cloud %s; did you mean %q?", i, object.Quote(name), suggest.Nearest(name, azurecloud.Names()))
+		if _, known := clouds.Named(name); !known {
+			return fmt.Errorf("asoClouds[%d]: unknown cloud %s; did you mean %q?", i, object.Quote(name), suggest.Nearest(name, clouds.Names()))
 		}
 	}
 	return nil
@@ -48,7 +48,7 @@ func (*cloudEnvironment) Describe() rule.Info {
 		path := model.Spec(&object.Object{Ref: object.Ref{Kind: kind}}).At("azureEnvironment").Path()
 		target := rule.Target{Kind: kind, Operations: rule.On(rule.Create, rule.Update), Fields: []string{path}}
 		target.Condition = fmt.Sprintf("!(object.?%s.orValue('') in ['', '%s'])",
-			strings.ReplaceAll(path, ".", ".?"), strings.Join(azurecloud.Names(), "', '"))
+			strings.ReplaceAll(path, ".", ".?"), strings.Join(clouds.Names(), "', '"))
 		targets = append(targets, target)
 		// The chart's conditions cannot follow asoClouds, so any cloud may draw the warning.
 		target.Condition, target.FailOpen = "", true
@@ -58,7 +58,7 @@ func (*cloudEnvironment) Describe() rule.Info {
 		ID:      "cloud-environment",
 		Summary: "Refuses an unknown `azureEnvironment`, and warns of a cloud that Azure Service Operator is not set up for.",
 		Description: `CAPZ admits any azureEnvironment, fails on an unknown one only when it reconciles, and then refuses
-the correction. The names are case-sensitive: ` + strings.Join(azurecloud.Names(), ", ") + `.
+the correction. The names are case-sensitive: ` + strings.Join(clouds.Names(), ", ") + `.
 
 CAPZ does not tell Azure Service Operator (ASO) which cloud a cluster is in. ASO calls its own, by
 default the public one, and fails with "subscription not found". Its running settings cannot be read
@@ -73,16 +73,16 @@ The ASO API has no such field: its users write their own credential Secret.`,
 
 func (c *cloudEnvironment) Validate(_ context.Context, req *rule.Request) (rule.Findings, error) {
 	field := model.Spec(req.Object).At("azureEnvironment")
-	name := cmp.Or(field.Text(), azurecloud.Public)
-	if _, known := azurecloud.Named(name); !known || (field.Exists() && field.Type() != object.String) {
+	name := cmp.Or(field.Text(), clouds.Public)
+	if _, known := clouds.Named(name); !known || (field.Exists() && field.Type() != object.String) {
 		return rule.Findings{rule.Denyf(field.Path(), "%s is not a cloud that CAPZ knows, so it can never create the cluster", field.Value).
-			Fix("use %q, or another of %s", suggest.Nearest(name, azurecloud.Names()), strings.Join(azurecloud.Names(), ", "))}, nil
+			Fix("use %q, or another of %s", suggest.Nearest(name, clouds.Names()), strings.Join(clouds.Names(), ", "))}, nil
 	}
 	if slices.Contains(c.ASOClouds, name) {
 		return nil, nil
 	}
-	remedy := fmt.Sprintf("set %s, %s and %s in aso-controller-settings", azurecloud.EndpointKey, azurecloud.AudienceKey, azurecloud.AuthorityHostKey)
-	if name != azurecloud.Public {
+	remedy := fmt.Sprintf("set %s, %s and %s in aso-controller-settings", clouds.EndpointKey, clouds.AudienceKey, clouds.AuthorityHostKey)
+	if name != clouds.Public {
 		remedy += ", or turn on aso-cloud and ASO's ALLOW_MULTI_ENV_MANAGEMENT"
 	}
 	return rule.Findings{rule.Warnf(field.Path(), "ASO is not set up for %s, so it will not find the subscription", name).

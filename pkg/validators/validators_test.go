@@ -3,7 +3,7 @@ package validators
 import (
 	"testing"
 
-	"github.com/capz-guard/capz-guard/internal/ruletest"
+	"github.com/capz-guard/capz-guard/internal/example/ruletest"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/capz-guard/capz-guard/internal/example"
-	"github.com/capz-guard/capz-guard/internal/ruletest"
+	"github.com/capz-guard/capz-guard/internal/example/ruletest"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 

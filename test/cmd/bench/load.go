@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/capz-guard/capz-guard/internal/review"
+	"github.com/capz-guard/capz-guard/internal/webhook/review"
 	"github.com/capz-guard/capz-guard/test/cmd/bench/internal/admit"
 )
 

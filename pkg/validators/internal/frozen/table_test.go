@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capz-guard/capz-guard/internal/defaults"
+	"github.com/capz-guard/capz-guard/internal/azure/defaults"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"

@@ -1,0 +1,158 @@
+// Package audit reports what is already wrong in a live management cluster. It only reads.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/internal/cli/report"
+	"github.com/capz-guard/capz-guard/internal/state/kube"
+	"github.com/capz-guard/capz-guard/internal/state/store"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// progressEvery is how many objects go by between two lines of progress.
+const progressEvery = 2000
+
+// Reader is the part of kube.Client that an audit uses.
+type Reader interface {
+	Get(ctx context.Context, ref object.Ref) (*object.Object, error)
+	List(ctx context.Context, kind schema.GroupKind, scope kube.Scope, visit func(*object.Object) error) (string, error)
+}
+
+// Options say what to audit.
+type Options struct {
+	// Namespace is "" for all.
+	Namespace string
+	// LongPause is the age from which a pause is reported.
+	LongPause time.Duration
+	Now       time.Time
+	Progress  io.Writer
+}
+
+type auditor struct {
+	Options
+	engine  *engine.Engine
+	objects *store.Store
+}
+
+// Run reads the objects that the rules judge, and reports on them.
+func Run(ctx context.Context, e *engine.Engine, reader Reader, options Options) (*report.Report, error) {
+	a := &auditor{Options: options, engine: e, objects: store.New(e.Needs())}
+	if err := a.readNamespaces(ctx, reader); err != nil {
+		return nil, err
+	}
+	var refs []object.Ref
+	for _, kind := range auditedKinds(e) {
+		if err := a.read(ctx, reader, kind); err != nil {
+			return nil, err
+		}
+		refs = append(refs, a.objects.Refs(kind)...)
+	}
+
+	r := &report.Report{Command: "audit", Rules: descriptions()}
+	r.Describe(e)
+	for i, ref := range refs {
+		findings, err := a.examine(ctx, ref)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, fmt.Errorf("judging %s in namespace %s: %w", ref, ref.Namespace, err)
+		}
+		r.Findings = append(r.Findings, findings...)
+		if (i+1)%progressEvery == 0 {
+			a.progress("Judged %d of %d objects", i+1, len(refs))
+		}
+	}
+
+	clusters, scope := a.objects.Count(kinds.Cluster), "all namespaces"
+	if a.Namespace != "" {
+		scope = "namespace " + a.Namespace
+	}
+	if len(refs) == 0 {
+		f := report.Finding{Level: report.Warn, Rule: emptyID, Problem: "found no relevant object in " + scope, Remedy: "check the context"}
+		if a.Namespace != "" {
+			f.Remedy = "name another namespace with -n, or all of them with -A"
+		}
+		r.Findings = append(r.Findings, f)
+	}
+	r.Counts = map[string]int{"clusters": clusters, "objects": len(refs)}
+	r.Summary = fmt.Sprintf("Audited %s and %s in %s", report.Plural(clusters, "cluster"), report.Plural(len(refs), "object"), scope)
+	return r, nil
+}
+
+func (a *auditor) progress(format string, args ...any) {
+	if a.Progress != nil {
+		_, _ = fmt.Fprintf(a.Progress, format+"\n", args...)
+	}
+}
+
+// auditedKinds lists the kinds that a validator judges or a rule reads, Clusters first.
+func auditedKinds(e *engine.Engine) []schema.GroupKind {
+	all := []schema.GroupKind{kinds.Cluster}
+	add := func(kind schema.GroupKind) {
+		if kind != kinds.Secret && !kinds.APIOf(kind).ClusterScoped && !slices.Contains(all, kind) {
+			all = append(all, kind)
+		}
+	}
+	needs := e.Needs()
+	for _, read := range needs.Reads {
+		add(read.Kind)
+	}
+	for _, index := range needs.Indexes {
+		for _, kind := range index.Kinds {
+			add(kind)
+		}
+	}
+	for _, entry := range e.Rules() {
+		for _, target := range entry.Targets {
+			if e.Enabled(entry) && !entry.Mutates() {
+				add(target.Kind)
+			}
+		}
+	}
+	return all
+}
+
+// readNamespaces reads what decides each namespace's modes.
+func (a *auditor) readNamespaces(ctx context.Context, reader Reader) error {
+	if a.Namespace == "" {
+		return a.read(ctx, reader, kinds.Namespace)
+	}
+	namespace, err := reader.Get(ctx, object.Ref{Kind: kinds.Namespace, Name: a.Namespace})
+	if err != nil {
+		return err
+	}
+	if namespace == nil {
+		return fmt.Errorf("there is no namespace %s", object.Quote(a.Namespace))
+	}
+	a.objects.Put(namespace)
+	return nil
+}
+
+func (a *auditor) read(ctx context.Context, reader Reader, kind schema.GroupKind) error {
+	count := 0
+	_, err := reader.List(ctx, kind, kube.Scope{Namespace: a.Namespace}, func(o *object.Object) error {
+		a.objects.Put(o)
+		if count++; count%progressEvery == 0 {
+			a.progress("Reading %s: %d so far", kind.Kind, count)
+		}
+		return nil
+	})
+	switch missing := errors.Is(err, kube.ErrNotInstalled); {
+	case missing && kind == kinds.Cluster:
+		return errors.New("this is no management cluster: Cluster API's CRDs are not installed; check --kubeconfig and --context")
+	case missing:
+		return nil
+	case err == nil && count > 0:
+		a.progress("Read %s: %d", kind.Kind, count)
+	}
+	return err
+}

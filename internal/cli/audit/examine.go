@@ -1,0 +1,171 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/capz-guard/capz-guard/internal/cli/report"
+	"github.com/capz-guard/capz-guard/internal/state/overlay"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+// The audit's own tests.
+const (
+	noSystemPoolID = "no-system-pool"
+	longPauseID    = "long-pause"
+	moveMarkID     = "leftover-move-mark"
+	emptyID        = "input"
+)
+
+func descriptions() map[string]string {
+	return map[string]string{
+		noSystemPoolID: "An AKS cluster has no System pool.",
+		longPauseID:    "A Cluster has been paused for a long time.",
+		moveMarkID:     "An object is marked for a move that is not under way.",
+		emptyID:        "There is something to audit.",
+	}
+}
+
+func (a *auditor) examine(ctx context.Context, ref object.Ref) ([]report.Finding, error) {
+	o, err := a.objects.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	place, err := model.Locate(ctx, a.objects, &model.Change{Operation: rule.Update, Object: o, Old: o}, false)
+	if err != nil {
+		return nil, err
+	}
+	var findings []report.Finding
+	if o.Kind == kinds.Cluster {
+		// Ahead of the test for deletion, which a pause holds up too.
+		findings = a.longPause(place.Cluster)
+	}
+	if place.Phase != model.Deleting {
+		violations, err := a.violations(ctx, o, place)
+		if err != nil {
+			return nil, err
+		}
+		pools, err := a.noSystemPool(ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		findings = slices.Concat(findings, pools, violations, a.moveMark(o, place.Cluster))
+	}
+	for i := range findings {
+		findings[i].Object, findings[i].Cluster = ref, place.ClusterName
+	}
+	return findings, nil
+}
+
+// asActive takes away what would make a CREATE count as Arriving.
+func asActive(o *object.Object) (*object.Object, error) {
+	edits := []object.Edit{{Path: "metadata.labels[" + model.VeleroRestoreLabel + "]"}}
+	if o.Kind == kinds.Cluster {
+		edits = append(edits, object.Edit{Path: "spec.paused"})
+	}
+	o, _, err := o.Apply(edits...)
+	return o, err
+}
+
+// violations judges an object as if it were created now, beside all the others.
+func (a *auditor) violations(ctx context.Context, o *object.Object, place model.Place) ([]report.Finding, error) {
+	o, err := asActive(o)
+	if err != nil {
+		return nil, err
+	}
+	view := overlay.View{Base: a.objects, Hidden: func(ref object.Ref) bool {
+		return ref == o.Ref || (o.Kind == kinds.Cluster && overlay.IsPart(ref.Kind))
+	}}
+	if place.Cluster.Paused() {
+		unpaused, err := asActive(place.Cluster.Object)
+		if err != nil {
+			return nil, err
+		}
+		view.Shown = append(view.Shown, unpaused)
+	}
+	state := &engine.State{View: view, Now: func() time.Time { return a.Now }}
+	verdict, err := a.engine.Validate(ctx, state, model.Change{Operation: rule.Create, Object: o})
+	return report.FromVerdict(verdict, o.Ref, place.ClusterName), err
+}
+
+func (a *auditor) noSystemPool(ctx context.Context, o *object.Object) ([]report.Finding, error) {
+	cluster := model.Cluster{Object: o}
+	if o.Kind != kinds.Cluster || !model.IsControlPlane(cluster.ControlPlaneRef().Kind) {
+		return nil, nil
+	}
+	members, err := model.Members(ctx, a.objects, o.Namespace, o.Name)
+	if err != nil || slices.ContainsFunc(members, func(m model.Member) bool { return m.Pool.System() && !m.Terminating() }) {
+		return nil, err
+	}
+	return []report.Finding{{Level: report.Deny, Rule: noSystemPoolID,
+		Problem: "the cluster has no System pool that is here to stay, and AKS needs one",
+		Remedy:  "add a pool with mode System, or promote one"}}, nil
+}
+
+func (a *auditor) longPause(cluster model.Cluster) []report.Finding {
+	f := report.Finding{Level: report.Warn, Rule: longPauseID, Path: "spec.paused",
+		Remedy: "if no move or repair is under way, and no other management cluster runs it, unpause it"}
+	if !cluster.Paused() {
+		if !cluster.Annotation(model.PausedAnnotation).Exists() {
+			return nil
+		}
+		f.Path = "metadata.annotations[" + model.PausedAnnotation + "]"
+	}
+	switch since := pausedSince(cluster); {
+	case since.IsZero():
+		f.Problem = "the Cluster is paused, and nothing records since when"
+	case a.Now.Sub(since) >= a.LongPause:
+		f.Problem = fmt.Sprintf("the Cluster has been paused for at least %s, and is not reconciled meanwhile", duration.HumanDuration(a.Now.Sub(since)))
+	default:
+		return nil
+	}
+	return []report.Finding{f}
+}
+
+// pausedSince reads Cluster API's Paused condition or, without one, the time of
+// the last write by whoever set the pause. It is zero if neither is there.
+func pausedSince(cluster model.Cluster) (since time.Time) {
+	consider := func(v object.Value) {
+		if t, err := time.Parse(time.RFC3339, v.Text()); err == nil && (since.IsZero() || t.Before(since)) {
+			since = t
+		}
+	}
+	for _, path := range []string{"status.conditions", "status.v1beta2.conditions"} {
+		for _, condition := range cluster.Get(path).Items() {
+			if condition.Field("type").Is("Paused") && condition.Field("status").Is("True") {
+				consider(condition.Field("lastTransitionTime"))
+			}
+		}
+	}
+	if !since.IsZero() {
+		return since
+	}
+	field := "fieldsV1.f:spec.f:paused"
+	if !cluster.Paused() {
+		field = "fieldsV1.f:metadata.f:annotations[f:" + model.PausedAnnotation + "]"
+	}
+	for _, entry := range cluster.Get("metadata.managedFields").Items() {
+		if entry.Get(field).Exists() {
+			consider(entry.Field("time"))
+		}
+	}
+	return since
+}
+
+// moveMark passes over a mark under a recent pause, where a move may be running.
+func (a *auditor) moveMark(o *object.Object, cluster model.Cluster) []report.Finding {
+	if !o.Annotation(model.DeleteForMoveAnnotation).Exists() || (cluster.Paused() && len(a.longPause(cluster)) == 0) {
+		return nil
+	}
+	return []report.Finding{{Level: report.Warn, Rule: moveMarkID, Path: "metadata.annotations[" + model.DeleteForMoveAnnotation + "]",
+		Problem: "a move has left its mark, which switches CAPZ's deletion checks off, and ours while the Cluster is paused",
+		Remedy:  "finish the move, or remove the annotation"}}
+}

@@ -1,0 +1,222 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capz-guard/capz-guard/internal/cli/report"
+	"github.com/capz-guard/capz-guard/internal/state/store"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+const (
+	// workers is the number of dry runs in flight. CAPZ takes seconds over an object whose Cluster is missing.
+	workers       = 8
+	progressEvery = 100
+	dryRun        = "?dryRun=All"
+)
+
+// outcome is what became of one object on the target.
+type outcome int
+
+const (
+	notTried outcome = iota
+	accepted
+	refused
+)
+
+// trial is the dry run of one object.
+type trial struct {
+	*node
+	outcome  outcome
+	findings []report.Finding
+	err      error
+}
+
+func (t *trial) add(level report.Level, id, problem, remedy string) {
+	t.findings = append(t.findings, t.finding(level, id, "", problem, remedy))
+}
+
+// rehearsal is the target's side of a move.
+type rehearsal struct {
+	*move
+	target installation
+	// arrived holds the objects as the move would send them.
+	arrived *store.Store
+	// present says which Namespaces and Clusters the target has.
+	present map[object.Ref]bool
+}
+
+// tryTarget sends each object as a dry run, and counts the outcomes.
+func (m *move) tryTarget(ctx context.Context, source installation, outcomes map[outcome]int) ([]report.Finding, error) {
+	target, err := readInstallation(ctx, m.Target)
+	if err != nil {
+		return nil, err
+	}
+	findings := compare(source, target)
+	if target.clusterVersion == "" {
+		outcomes[notTried] = len(m.graph.sequence)
+		return findings, nil
+	}
+	r := &rehearsal{move: m, target: target, arrived: store.New(m.engine.Needs()), present: map[object.Ref]bool{}}
+	if err := r.prepare(ctx); err != nil {
+		return nil, err
+	}
+	for _, t := range r.run(ctx) {
+		if t.err != nil {
+			return nil, fmt.Errorf("trying %s: %w", t.Ref, t.err)
+		}
+		outcomes[t.outcome]++
+		findings = append(findings, t.findings...)
+	}
+	return findings, nil
+}
+
+func namespaceOf(n *node) object.Ref { return object.Ref{Kind: kinds.Namespace, Name: n.Namespace} }
+
+func clusterOf(n *node) object.Ref {
+	return object.Ref{Kind: kinds.Cluster, Namespace: n.Namespace, Name: n.cluster}
+}
+
+func (r *rehearsal) prepare(ctx context.Context) error {
+	for _, n := range r.graph.sequence {
+		o, err := asSent(n)
+		if err != nil {
+			return fmt.Errorf("preparing %s: %w", n.Ref, err)
+		}
+		r.arrived.Put(o)
+		for _, ref := range []object.Ref{namespaceOf(n), clusterOf(n)} {
+			if _, known := r.present[ref]; known {
+				continue
+			}
+			there, err := r.Target.Get(ctx, ref)
+			if err != nil {
+				return err
+			}
+			if r.present[ref] = there != nil; there != nil && r.graph.byRef[ref] != nil &&
+				there.Get("metadata.uid").Equal(r.graph.byRef[ref].Get("metadata.uid")) {
+				return errors.New("it is the source itself; check --to-kubeconfig and --to-kubeconfig-context")
+			}
+		}
+	}
+	return nil
+}
+
+// asSent returns an object as clusterctl would send it, once the source is paused.
+func asSent(n *node) (*object.Object, error) {
+	edits := []object.Edit{
+		{Path: "apiVersion", Value: object.Of(n.resource.apiVersion())},
+		{Path: "kind", Value: object.Of(n.Kind.Kind)},
+		{Path: "metadata.resourceVersion"},
+		{Path: "metadata.generateName"},
+		{Path: "metadata.annotations[" + blockMoveAnnotation + "]"},
+	}
+	switch n.Kind {
+	case kinds.Cluster:
+		edits = append(edits, object.Edit{Path: "spec.paused", Value: object.Of(true)})
+	case kinds.ClusterClass:
+		edits = append(edits, object.Edit{Path: pausedPath, Value: object.Of("")})
+	}
+	o, _, err := n.Apply(edits...)
+	return o, err
+}
+
+func (r *rehearsal) run(ctx context.Context) []trial {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	trials := make([]trial, len(r.graph.sequence))
+	slots := make(chan struct{}, workers)
+	var running sync.WaitGroup
+	for i, n := range r.graph.sequence {
+		if i%progressEvery == 0 {
+			r.progress("Trying object %d of %d on the target", i+1, len(trials))
+		}
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			t := &trials[i]
+			t.node = n
+			if err := r.try(ctx, t); err != nil {
+				cancel(err)
+				t.err = context.Cause(ctx)
+			}
+		})
+	}
+	running.Wait()
+	return trials
+}
+
+func (r *rehearsal) try(ctx context.Context, t *trial) error {
+	if !t.clusterScoped() && !r.present[namespaceOf(t.node)] {
+		t.add(report.Note, notTriedID, "not tried: its Namespace is missing on the target",
+			"run kubectl create namespace "+t.Namespace+" there, as the move would, and then preflight again")
+		return nil
+	}
+	sent, err := r.arrived.Get(ctx, t.Ref)
+	if err != nil {
+		return err
+	}
+	mutation, err := r.engine.Mutate(ctx, &engine.State{View: r.arrived}, model.Change{Operation: rule.Create, Object: sent, DryRun: true})
+	if err != nil {
+		return err
+	}
+	if len(mutation.Rules) > 0 {
+		r.noteRepair(t, mutation.Rules)
+	}
+	_, err = r.Target.Do(ctx, http.MethodPost, t.resource.path(t.Namespace)+dryRun, mutation.Object.Root.Raw())
+	if apierrors.IsAlreadyExists(err) {
+		err = r.tryUpdate(ctx, t, sent)
+	}
+	if err == nil {
+		t.outcome = accepted
+		return nil
+	}
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err) {
+		return err
+	}
+	r.explain(t, status.ErrStatus)
+	return nil
+}
+
+func (r *rehearsal) noteRepair(t *trial, rules []string) {
+	problem := "it was tried as " + strings.Join(rules, " and ") + " would change it on arrival"
+	if r.target.mutates(t.resource) {
+		t.add(report.Note, repairID, problem, "")
+		return
+	}
+	t.add(report.Warn, repairID, problem+", but capz-guard's mutating webhook was not seen on the target, so the move would send it unchanged",
+		"install capz-guard on the target before the move")
+}
+
+// tryUpdate follows clusterctl, which replaces an object that the target has, unless it is cluster-scoped or belongs to one that is.
+func (r *rehearsal) tryUpdate(ctx context.Context, t *trial, sent *object.Object) error {
+	if t.clusterScoped() || t.global {
+		return nil
+	}
+	t.add(report.Warn, overwriteID, "the target already has this object, and the move would replace it", "make sure that both are the same thing")
+	path := t.resource.path(t.Namespace) + "/" + url.PathEscape(t.Name)
+	there, err := get(ctx, r.Target, path)
+	if err != nil {
+		return err
+	}
+	// With no resource version a custom resource cannot be updated, so a controller's write in between shows as a conflict.
+	sent, _, err = sent.Apply(
+		object.Edit{Path: "metadata.uid", Value: there.Get("metadata.uid")},
+		object.Edit{Path: "metadata.resourceVersion", Value: there.Get("metadata.resourceVersion")})
+	if err == nil {
+		_, err = r.Target.Do(ctx, http.MethodPut, path+dryRun, sent.Root.Raw())
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/capz-guard/capz-guard/internal/state/kube"
+	"github.com/capz-guard/capz-guard/internal/state/store"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// Live returns a View of the API server, for one request. It reads each object
+// once and then keeps to that version, which reservations depend on.
+func (c *Cache) Live() model.View {
+	return &view{cache: c, read: map[object.Ref]*object.Object{}}
+}
+
+type view struct {
+	cache *Cache
+	// read holds nil for an object that was found not to exist.
+	read map[object.Ref]*object.Object
+}
+
+func (v *view) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	if o, ok := v.read[ref]; ok {
+		return o, nil
+	}
+	o, err := v.cache.client.Get(ctx, ref)
+	if err == nil {
+		v.read[ref] = o
+	}
+	return o, err
+}
+
+// Find reads the objects that the cache or a sweep points to, and returns those
+// of all that it has read which belong under the key now.
+func (v *view) Find(ctx context.Context, query model.Query) ([]*object.Object, error) {
+	candidates, err := v.cache.Find(ctx, query)
+	if err == nil && query.Sweep != nil {
+		err = v.sweep(ctx, query)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, candidate := range candidates {
+		if _, err := v.Get(ctx, candidate.Ref); err != nil {
+			return nil, err
+		}
+	}
+	var found []*object.Object
+	for _, o := range v.read {
+		if o != nil && matches(query, o) {
+			found = append(found, o)
+		}
+	}
+	slices.SortFunc(found, func(a, b *object.Object) int { return store.CompareRefs(a.Ref, b.Ref) })
+	return found, nil
+}
+
+func (v *view) sweep(ctx context.Context, query model.Query) error {
+	scope := kube.Scope{Namespace: query.Namespace, Selector: query.Sweep.Selector}
+	if query.Index.FleetWide {
+		scope.Namespace = ""
+	}
+	for _, kind := range query.Sweep.Kinds {
+		_, err := v.cache.client.List(ctx, kind, scope, func(o *object.Object) error {
+			if _, seen := v.read[o.Ref]; !seen && matches(query, o) {
+				v.read[o.Ref] = o
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, kube.ErrNotInstalled) {
+			return err
+		}
+	}
+	return nil
+}
+
+func matches(query model.Query, o *object.Object) bool {
+	return (query.Index.FleetWide || o.Namespace == query.Namespace) &&
+		slices.Contains(query.Index.Kinds, o.Kind) && slices.Contains(store.KeysOf(query.Index, o), query.Key)
+}

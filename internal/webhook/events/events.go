@@ -1,0 +1,112 @@
+// Package events leaves Kubernetes Events on the objects of denials and overrides.
+package events
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/capz-guard/capz-guard/internal/state/kube"
+	"github.com/capz-guard/capz-guard/internal/webhook/review"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+)
+
+const (
+	// One object gets a burst of Events of each reason, and then one a minute.
+	burstPerObject = 5
+	ratePerObject  = 1.0 / 60
+	// Denials of all objects together get no more than this.
+	burstOverall = 100
+	rateOverall  = 10
+
+	maxMessage   = 1024
+	writeTimeout = 10 * time.Second
+)
+
+// Recorder writes Events in the background, so that no request waits for one.
+type Recorder struct {
+	recorder record.EventRecorder
+	denials  *rate.Limiter
+}
+
+// NewRecorder returns a Recorder that works until ctx ends.
+func NewRecorder(ctx context.Context, client *kube.Client) *Recorder {
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
+		LRUCacheSize: 512, BurstSize: burstPerObject, QPS: ratePerObject,
+		// By reason too, so that the denials before an override do not crowd out its Event.
+		SpamKeyFunc: func(event *corev1.Event) string {
+			o := event.InvolvedObject
+			return strings.Join([]string{o.Kind, o.Namespace, o.Name, string(o.UID), event.Reason}, "/")
+		},
+	}))
+	broadcaster.StartRecordingToSink(sink{client: client})
+	recorder := broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: "capz-guard"})
+	return &Recorder{
+		recorder: recorder.WithLogger(logr.FromContextOrDiscard(ctx)),
+		denials:  rate.NewLimiter(rateOverall, burstOverall),
+	}
+}
+
+// Record notes a denial, or an override that let a request through. A dry run leaves nothing.
+func (r *Recorder) Record(answer *review.Answer) {
+	subject := answer.Change.Subject()
+	if answer.Change.DryRun || subject == nil || subject.Name == "" {
+		return
+	}
+	reason, action := "Overridden", engine.Overridden
+	if answer.Verdict.Denied() {
+		if reason, action = "Denied", engine.Denied; !r.denials.Allow() {
+			return
+		}
+	}
+	lines := answer.Lines(action)
+	if len(lines) == 0 {
+		return
+	}
+	message := string(answer.Change.Operation) + ": " + strings.Join(lines, "\n")
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxMessage-3], "") + "..."
+	}
+	target := &corev1.ObjectReference{
+		APIVersion: subject.Get("apiVersion").Text(), Kind: subject.Kind.Kind,
+		Namespace: subject.Namespace, Name: subject.Name, UID: types.UID(subject.Get("metadata.uid").Text()),
+	}
+	if answer.Change.Subresource != "" {
+		target.APIVersion = subject.Kind.WithVersion(kinds.APIOf(subject.Kind).Versions[0]).GroupVersion().String()
+	}
+	r.recorder.Event(target, corev1.EventTypeWarning, reason, message)
+}
+
+// sink implements record.EventSink.
+type sink struct{ client *kube.Client }
+
+func (s sink) Create(event *corev1.Event) (*corev1.Event, error) {
+	return s.send(http.MethodPost, event, "")
+}
+
+func (s sink) Update(event *corev1.Event) (*corev1.Event, error) {
+	return s.send(http.MethodPatch, event, "/"+url.PathEscape(event.Name))
+}
+
+// Patch sends the whole Event, which as a patch has the same effect as the difference.
+func (s sink) Patch(event *corev1.Event, _ []byte) (*corev1.Event, error) {
+	event = event.DeepCopy()
+	event.ResourceVersion = ""
+	return s.Update(event)
+}
+
+func (s sink) send(method string, event *corev1.Event, suffix string) (*corev1.Event, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	return kube.Call(ctx, s.client, method, "/api/v1/namespaces/"+url.PathEscape(event.Namespace)+"/events"+suffix, event)
+}

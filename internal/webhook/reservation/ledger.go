@@ -1,0 +1,148 @@
+// Package reservation keeps each cluster's pending removals in a Lease, so that
+// any number of replicas agree on them.
+package reservation
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capz-guard/capz-guard/internal/state/kube"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+)
+
+const (
+	leaseLabel         = "capz-guard/reservations"
+	clusterAnnotation  = "capz-guard/cluster"
+	removalsAnnotation = "capz-guard/removals"
+)
+
+// Outcome is something that happened to a Lease, for counting.
+type Outcome string
+
+// The outcomes.
+const (
+	Written    Outcome = "written"
+	Conflict   Outcome = "conflict"
+	Unreadable Outcome = "unreadable"
+	Failed     Outcome = "error"
+)
+
+// Ledger implements engine.Ledger.
+type Ledger struct {
+	Client *kube.Client
+	// Namespace holds the Leases.
+	Namespace string
+	// TTL must exceed the longest time that the API server takes over a request.
+	TTL   time.Duration
+	Log   logr.Logger
+	Count func(Outcome)
+}
+
+func (l *Ledger) path() string {
+	return "/apis/coordination.k8s.io/v1/namespaces/" + l.Namespace + "/leases"
+}
+
+// leaseName is a hash because the two names together can be too long for one.
+func leaseName(namespace, cluster string) string {
+	sum := sha256.Sum256([]byte(namespace + "/" + cluster))
+	return fmt.Sprintf("capz-guard-%x", sum[:16])
+}
+
+// Read implements engine.Ledger.
+func (l *Ledger) Read(ctx context.Context, namespace, cluster string) (engine.Page, error) {
+	name := leaseName(namespace, cluster)
+	lease, err := kube.Call[coordinationv1.Lease](ctx, l.Client, http.MethodGet, l.path()+"/"+name, nil)
+	p := &page{ledger: l, lease: lease, cluster: namespace + "/" + cluster}
+	switch {
+	case apierrors.IsNotFound(err):
+		p.lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		return p, nil
+	case err != nil:
+		l.Count(Failed)
+		return nil, fmt.Errorf("reading the cluster's pending removals: %w", err)
+	}
+
+	now := time.Now()
+	reservations, err := decode(lease.Annotations[removalsAnnotation], namespace)
+	if until := l.expiry(lease); err != nil && now.Before(until) {
+		p.busyUntil = until
+		l.Count(Unreadable)
+		l.Log.Error(err, "Cannot read a Lease's contents; the cluster's removals wait until it expires",
+			"lease", name, "cluster", p.cluster, "expires", until)
+	}
+	p.reservations = slices.DeleteFunc(reservations, func(r engine.Reservation) bool { return !now.Before(r.Expires) })
+	return p, nil
+}
+
+// expiry is when everything in a Lease has run out. It rests on the Lease's own
+// fields, which every release writes alike whatever the format of the contents.
+func (l *Ledger) expiry(lease *coordinationv1.Lease) time.Time {
+	if renewed, seconds := lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds; renewed != nil && seconds != nil {
+		return renewed.Add(time.Duration(*seconds) * time.Second)
+	}
+	written := lease.CreationTimestamp.Time
+	for _, manager := range lease.ManagedFields {
+		if manager.Time != nil && manager.Time.After(written) {
+			written = manager.Time.Time
+		}
+	}
+	// These times are cut to whole seconds.
+	return written.Add(l.TTL + time.Second)
+}
+
+type page struct {
+	ledger       *Ledger
+	lease        *coordinationv1.Lease
+	cluster      string
+	reservations []engine.Reservation
+	busyUntil    time.Time
+}
+
+func (p *page) Reservations() []engine.Reservation { return p.reservations }
+func (p *page) BusyUntil() time.Time               { return p.busyUntil }
+
+func (p *page) Write(ctx context.Context, kept []engine.Reservation, added engine.Reservation) error {
+	l, now := p.ledger, time.Now()
+	added.Expires = now.Add(l.TTL)
+	all := append(slices.Clone(kept), added)
+	text, err := encode(all)
+	if err != nil {
+		return err
+	}
+	last := slices.MaxFunc(all, func(a, b engine.Reservation) int { return a.Expires.Compare(b.Expires) }).Expires
+
+	lease := p.lease.DeepCopy()
+	metav1.SetMetaDataLabel(&lease.ObjectMeta, leaseLabel, "true")
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, clusterAnnotation, p.cluster)
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, removalsAnnotation, text)
+	lease.Spec.RenewTime = &metav1.MicroTime{Time: now}
+	lease.Spec.LeaseDurationSeconds = new(int32(min(math.Ceil(last.Sub(now).Seconds()), math.MaxInt32)))
+
+	// A create fails if another came first. An update carries the version and the
+	// UID that were read; without the UID, it would bring a deleted Lease back.
+	method, path := http.MethodPost, l.path()
+	if lease.ResourceVersion != "" {
+		method, path = http.MethodPut, path+"/"+lease.Name
+	}
+	switch _, err := kube.Call(ctx, l.Client, method, path, lease); {
+	case err == nil:
+		l.Count(Written)
+		return nil
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (method == http.MethodPut && apierrors.IsNotFound(err)):
+		l.Count(Conflict)
+		return engine.ErrConflict
+	default:
+		l.Count(Failed)
+		return fmt.Errorf("recording the removal in Lease %s/%s: %w", l.Namespace, lease.Name, err)
+	}
+}

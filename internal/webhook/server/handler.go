@@ -1,0 +1,127 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+
+	"github.com/capz-guard/capz-guard/internal/webhook/metrics"
+	"github.com/capz-guard/capz-guard/internal/webhook/review"
+	"github.com/capz-guard/capz-guard/pkg/engine"
+)
+
+// The API server's default and longest webhook timeouts.
+const (
+	defaultTimeout = 10 * time.Second
+	longestTimeout = 30 * time.Second
+)
+
+var jsonContentType = []string{"application/json"}
+
+// handler serves /validate and /mutate.
+type handler struct {
+	engine  atomic.Pointer[engine.Engine]
+	state   *engine.State
+	intake  *intake
+	metrics *metrics.Metrics
+	record  func(*review.Answer)
+	log     logr.Logger
+	// draining asks callers to find another replica.
+	draining atomic.Bool
+}
+
+func (h *handler) route(route review.Route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if h.draining.Load() {
+			// The API server would otherwise keep to this connection until it is cut.
+			w.Header().Set("Connection", "close")
+		}
+		if refused := h.serve(route, w, r); refused != nil {
+			h.metrics.Unanswered(route, refused.code < http.StatusInternalServerError && refused.code != http.StatusTooManyRequests)
+			h.log.V(1).Info("Could not take a request", "route", route, "code", refused.code, "cause", refused.cause.Error())
+			http.Error(w, engine.PlainText(refused.cause.Error()), refused.code)
+		}
+	}
+}
+
+func (h *handler) serve(route review.Route, w http.ResponseWriter, r *http.Request) *refusal {
+	start, timeout := time.Now(), callerTimeout(r)
+	// The rest of the caller's time is for the answer to reach it.
+	deadline := start.Add(timeout * 4 / 5)
+	// Not the request's context: shutdown cancels that, and would fail the live reads of the last requests.
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	control := http.NewResponseController(w)
+	// Only a test's recorder has no deadlines to set.
+	_ = control.SetReadDeadline(deadline)
+	_ = control.SetWriteDeadline(start.Add(timeout))
+
+	ws, refused := h.intake.read(ctx, w, r)
+	if refused != nil {
+		return refused
+	}
+	defer h.intake.release(ws)
+	answer, err := review.Judge(ctx, h.engine.Load(), h.state, route, &ws.parser, ws.body.Bytes())
+	if err != nil {
+		return &refusal{http.StatusBadRequest, err}
+	}
+	if ws.reply, err = answer.AppendJSON(ws.reply[:0]); err != nil {
+		return &refusal{http.StatusInternalServerError, err}
+	}
+	h.metrics.Answered(route, &answer, time.Since(start))
+	if !answer.Quiet() {
+		h.report(answer)
+	}
+	w.Header()["Content-Type"] = jsonContentType
+	_, _ = w.Write(ws.reply) // If the caller has gone, there is no one to tell.
+	return nil
+}
+
+// callerTimeout returns how long the API server says that it will wait.
+func callerTimeout(r *http.Request) time.Duration {
+	for parameter := range strings.SplitSeq(r.URL.RawQuery, "&") {
+		if text, ok := strings.CutPrefix(parameter, "timeout="); ok {
+			if timeout, err := time.ParseDuration(text); err == nil && timeout > 0 {
+				return min(timeout, longestTimeout)
+			}
+		}
+	}
+	return defaultTimeout
+}
+
+// report logs an answer that is worth a line, and leaves its Event.
+func (h *handler) report(answer review.Answer) {
+	h.record(&answer)
+	subject := answer.Change.Subject()
+	line := func(more ...any) []any {
+		return append(more, "operation", string(answer.Change.Operation), "kind", subject.Kind.Kind, "namespace", subject.Namespace,
+			"name", subject.Name, "user", answer.Change.UserInfo.Field("username").Text(), "dryRun", answer.Change.DryRun)
+	}
+	logFailure := func(err error, message string) {
+		if panicked := new(engine.Panic); errors.As(err, &panicked) {
+			h.log.Error(err, message, line("panicStack", panicked.Stack)...)
+		} else {
+			h.log.Error(err, message, line()...)
+		}
+	}
+	if answer.Failure != nil {
+		logFailure(answer.Failure, "Could not judge a request")
+	}
+	for _, failure := range answer.Verdict.Skipped {
+		logFailure(failure, "Skipped a rule")
+	}
+	for _, action := range [...]engine.Action{engine.Denied, engine.Warned, engine.Audited, engine.Overridden} {
+		if findings := answer.Lines(action); len(findings) > 0 {
+			h.log.Info("Found a violation", line("action", string(action), "findings", findings)...)
+		}
+	}
+	// Never the patch: it can hold a Secret's data.
+	if len(answer.Mutation.Rules) > 0 {
+		h.log.Info("Patched an object", line("rules", answer.Mutation.Rules)...)
+	}
+}
