@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/capz-guard/capz-guard/pkg/model"
-	"github.com/capz-guard/capz-guard/pkg/mutators/internal/repair"
+	"github.com/capz-guard/capz-guard/pkg/mutators/internal/moverepair"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
@@ -16,15 +16,15 @@ import (
 var moveRepairExamples string
 
 type moveRepair struct {
-	ExtraRows []repair.Row `json:"extraRows" doc:"Further repairs, each {group, kind, resource, path, value, when}."`
+	ExtraRows []moverepair.Row `json:"extraRows" doc:"Further repairs, each {group, kind, resource, path, value, when}."`
 
-	table []repair.Entry
+	table []moverepair.Entry
 }
 
-func newMoveRepair() rule.Rule { return &moveRepair{table: repair.Builtin()} }
+func newMoveRepair() rule.Rule { return &moveRepair{table: moverepair.Builtin()} }
 
 func (m *moveRepair) Prepare() error {
-	table := repair.Builtin()
+	table := moverepair.Builtin()
 	for i, row := range m.ExtraRows {
 		if err := row.Check(); err != nil {
 			return fmt.Errorf("extraRows[%d]: %w", i, err)
@@ -34,7 +34,7 @@ func (m *moveRepair) Prepare() error {
 				return fmt.Errorf("extraRows[%d]: resource is %q, but another row of %s has %q; make them the same", i, row.Resource, row.Kind, other.Resource)
 			}
 		}
-		table = append(table, repair.Entry{Row: row})
+		table = append(table, moverepair.Entry{Row: row})
 	}
 	m.table = table
 	return nil
@@ -51,14 +51,14 @@ This rule undoes those values when an object is created under a paused Cluster o
 label, and at no other time. The controller works a removed value out again after the unpause. That
 this is harmless comes from reading the providers' source; it has not been tried on AWS or Azure.
 
-` + repair.Markdown() + `
+` + moverepair.Markdown() + `
 ` + "`extraRows`" + ` adds to the table. A row applies where its ` + "`path`" + ` is set and every test in ` + "`when`" + ` passes. It
 removes the field, or sets it to ` + "`value`" + `. A test is a ` + "`path`" + ` that must be set, or one with ` + "`equals`" + ` or
 ` + "`notEquals`" + `. Give ` + "`resource`" + ` if the kind's plural is irregular. The webhook must also be registered for
 a new kind, or the API server will not send it.`,
 		Examples: moveRepairExamples,
 		Targets:  m.targets(),
-		Needs:    repair.Needs(),
+		Needs:    moverepair.Needs(),
 	}
 }
 
@@ -82,7 +82,7 @@ func (m *moveRepair) targets() []rule.Target {
 }
 
 func (m *moveRepair) Mutate(ctx context.Context, req *rule.Request) ([]object.Edit, error) {
-	var due []*repair.Entry
+	var due []*moverepair.Entry
 	for i := range m.table {
 		if entry := &m.table[i]; entry.Applies(req.Object) && (entry.Refused == nil || entry.Refused(req.Object.Get(entry.Path))) {
 			due = append(due, entry)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/capz-guard/capz-guard/pkg/rule"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/limits"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/akslimits"
 )
 
 //go:embed examples/aks-limits.yaml
@@ -46,13 +46,13 @@ These checks compare two objects, or two versions of one. A missing object never
 | Several service or pod ranges for a classic control plane | Denied |
 | A new Spot price, or host encryption turned on, in a classic pool | Denied once the pool has nodes; until then a warning |
 
-The rest judge one object. (name) is the name in Azure: name or azureName, or else metadata.name.` + limits.Tables(),
+The rest judge one object. (name) is the name in Azure: name or azureName, or else metadata.name.` + akslimits.Tables(),
 		Examples: aksLimitsExamples,
-		Targets:  limits.Targets(),
-		Needs:    limits.Needs(),
+		Targets:  akslimits.Targets(),
+		Needs:    akslimits.Needs(),
 	}
 }
 
 func (r *aksLimits) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
-	return limits.Check(ctx, req, r.MaxPools)
+	return akslimits.Check(ctx, req, r.MaxPools)
 }

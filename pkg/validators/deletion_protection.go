@@ -9,7 +9,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/protection"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/deletionprotection"
 )
 
 //go:embed examples/deletion-protection.yaml
@@ -30,11 +30,11 @@ func newDeletionProtection() rule.Rule { return &deletionProtection{} }
 
 func (*deletionProtection) Describe() rule.Info {
 	targets := []rule.Target{
-		{Kind: kinds.Cluster, Operations: rule.On(rule.Delete), Condition: protection.Condition},
+		{Kind: kinds.Cluster, Operations: rule.On(rule.Delete), Condition: deletionprotection.Condition},
 		// Only a warning is at stake, so an outage need not stop a teardown.
 		{Kind: kinds.Cluster, Operations: rule.On(rule.Delete), Condition: wasPaused, FailOpen: true},
 		{Kind: kinds.Cluster, Operations: rule.On(rule.Update), Fields: []string{model.TopologyPoolsPath}, Condition: mayBeAKSCluster + " || " + isSelfManagedCluster},
-		{Kind: kinds.MachinePool, Operations: rule.On(rule.Delete), Condition: wasAzureMachinePool + " || " + protection.Condition},
+		{Kind: kinds.MachinePool, Operations: rule.On(rule.Delete), Condition: wasAzureMachinePool + " || " + deletionprotection.Condition},
 		{Kind: kinds.Namespace, Operations: rule.On(rule.Delete), FailOpen: true},
 		{Kind: kinds.CRD, Operations: rule.On(rule.Delete), Condition: "oldObject.metadata.name.endsWith('.cluster.x-k8s.io')", FailOpen: true},
 	}
@@ -50,7 +50,7 @@ func (*deletionProtection) Describe() rule.Info {
 		ID:      "deletion-protection",
 		Summary: "Refuses to delete a protected cluster or pool, an embedded AKS cluster or resource group, or an identity in use.",
 		Description: "A GitOps account needs the right to delete, so RBAC cannot stop a wrong prune. Label a Cluster or a pool\n`" +
-			protection.Label + `: "true"` + "`" + `; to delete it later, remove the label in an earlier commit.
+			deletionprotection.Label + `: "true"` + "`" + `; to delete it later, remove the label in an earlier commit.
 
 **Denied:**
 
@@ -73,7 +73,7 @@ Remove the label from a classic Cluster before such a release moves it. It is al
 cluster in another namespace still uses.`,
 		Examples:                    deletionProtectionExamples,
 		Targets:                     targets,
-		Needs:                       protection.Needs(),
+		Needs:                       deletionprotection.Needs(),
 		HoldsInTerminatingNamespace: true,
 	}
 }
@@ -81,16 +81,16 @@ cluster in another namespace still uses.`,
 func (*deletionProtection) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	switch kind := req.Kind(); {
 	case req.Operation == rule.Update && kind == kinds.Cluster:
-		return protection.CheckTopology(ctx, req)
+		return deletionprotection.CheckTopology(ctx, req)
 	case req.Operation == rule.Update:
-		return protection.CheckEmbedded(ctx, req)
+		return deletionprotection.CheckEmbedded(ctx, req)
 	case kind == kinds.Namespace:
-		return protection.CheckNamespace(ctx, req)
+		return deletionprotection.CheckNamespace(ctx, req)
 	case kind == kinds.CRD:
-		return protection.CheckCRD(ctx, req)
+		return deletionprotection.CheckCRD(ctx, req)
 	case kind == kinds.AzureClusterIdentity:
-		return protection.CheckIdentity(ctx, req)
+		return deletionprotection.CheckIdentity(ctx, req)
 	default:
-		return protection.CheckDelete(ctx, req)
+		return deletionprotection.CheckDelete(ctx, req)
 	}
 }

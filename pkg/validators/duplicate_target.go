@@ -8,7 +8,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/claims"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/duplicatetarget"
 )
 
 //go:embed examples/duplicate-target.yaml
@@ -45,15 +45,15 @@ func (*duplicateTarget) Describe() rule.Info {
 	create, update, writes := rule.On(rule.Create), rule.On(rule.Update), rule.On(rule.Create, rule.Update)
 	targets := []rule.Target{
 		{Kind: kinds.ClassicControlPlane, Operations: create},
-		{Kind: kinds.ClassicControlPlane, Operations: update, Fields: []string{claims.PausedPath}, FailOpen: true},
+		{Kind: kinds.ClassicControlPlane, Operations: update, Fields: []string{duplicatetarget.PausedPath}, FailOpen: true},
 		{Kind: kinds.ClassicPool, Operations: writes, Fields: []string{"spec.name"}, FailOpen: true},
-		{Kind: kinds.MachinePool, Operations: writes, Fields: []string{claims.PoolRefPath}, FailOpen: true, Condition: aks.MachinePoolCondition},
+		{Kind: kinds.MachinePool, Operations: writes, Fields: []string{duplicatetarget.PoolRefPath}, FailOpen: true, Condition: aks.MachinePoolCondition},
 		{Kind: kinds.Cluster, Operations: writes, Fields: []string{"spec.paused"}, FailOpen: true, Condition: aks.ClusterCondition},
 	}
-	for _, kind := range claims.Parents() {
+	for _, kind := range duplicatetarget.Parents() {
 		targets = append(targets,
 			rule.Target{Kind: kind, Operations: writes, Fields: []string{"spec.resources"}},
-			rule.Target{Kind: kind, Operations: update, Fields: []string{claims.PausedPath}, FailOpen: true})
+			rule.Target{Kind: kind, Operations: update, Fields: []string{duplicatetarget.PausedPath}, FailOpen: true})
 	}
 	return rule.Info{
 		ID:          "duplicate-target",
@@ -61,21 +61,21 @@ func (*duplicateTarget) Describe() rule.Info {
 		Description: duplicateTargetDescription,
 		Examples:    duplicateTargetExamples,
 		Targets:     targets,
-		Needs:       claims.Needs(),
+		Needs:       duplicatetarget.Needs(),
 	}
 }
 
 func (*duplicateTarget) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	switch req.Kind() {
 	case kinds.Cluster:
-		return claims.Cluster(ctx, req)
+		return duplicatetarget.Cluster(ctx, req)
 	case kinds.MachinePool, kinds.ClassicPool:
-		return claims.PoolName(ctx, req)
+		return duplicatetarget.PoolName(ctx, req)
 	}
-	findings, err := claims.Object(ctx, req)
+	findings, err := duplicatetarget.Object(ctx, req)
 	if err != nil || !model.IsPool(req.Kind()) {
 		return findings, err
 	}
-	more, err := claims.PoolName(ctx, req)
+	more, err := duplicatetarget.PoolName(ctx, req)
 	return append(findings, more...), err
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capz-guard/capz-guard/pkg/rule"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/frozen"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/immutablefields"
 )
 
 //go:embed examples/immutable-fields.yaml
@@ -22,43 +22,43 @@ var immutableFieldsExamples string
 var immutableFieldsPage string
 
 type immutableFields struct {
-	ExtraRows []frozen.ExtraRow `json:"extraRows,omitempty" doc:"More fields to guard, each with a group, kind, path and rule."`
+	ExtraRows []immutablefields.ExtraRow `json:"extraRows,omitempty" doc:"More fields to guard, each with a group, kind, path and rule."`
 
-	tables []*frozen.Table
-	byKind map[schema.GroupKind][]*frozen.Table
+	tables []*immutablefields.Table
+	byKind map[schema.GroupKind][]*immutablefields.Table
 }
 
 func newImmutableFields() rule.Rule {
 	r := &immutableFields{}
-	r.use(frozen.CAPZ())
+	r.use(immutablefields.CAPZ())
 	return r
 }
 
-func (r *immutableFields) use(tables []*frozen.Table) {
-	r.tables, r.byKind = tables, map[schema.GroupKind][]*frozen.Table{}
+func (r *immutableFields) use(tables []*immutablefields.Table) {
+	r.tables, r.byKind = tables, map[schema.GroupKind][]*immutablefields.Table{}
 	for _, table := range tables {
 		r.byKind[table.Kind()] = append(r.byKind[table.Kind()], table)
 	}
 }
 
 func (r *immutableFields) Prepare() error {
-	extra, err := frozen.Compile(r.ExtraRows)
+	extra, err := immutablefields.Compile(r.ExtraRows)
 	if err != nil {
 		return err
 	}
-	r.use(slices.Concat(frozen.CAPZ(), extra))
+	r.use(slices.Concat(immutablefields.CAPZ(), extra))
 	return nil
 }
 
 func (r *immutableFields) Describe() rule.Info {
-	targets := frozen.EmbeddedTargets()
+	targets := immutablefields.EmbeddedTargets()
 	for _, table := range r.tables {
 		targets = append(targets, table.Targets()...)
 	}
 	return rule.Info{
 		ID:          "immutable-fields",
 		Summary:     "Refuses changes to fields that CAPZ or Azure settles at creation.",
-		Description: fmt.Sprintf(strings.TrimSpace(immutableFieldsPage), frozen.Markdown(frozen.CAPZ()), frozen.EmbeddedMarkdown()),
+		Description: fmt.Sprintf(strings.TrimSpace(immutableFieldsPage), immutablefields.Markdown(immutablefields.CAPZ()), immutablefields.EmbeddedMarkdown()),
 		Examples:    immutableFieldsExamples,
 		Targets:     targets,
 	}
@@ -68,8 +68,8 @@ func (r *immutableFields) Validate(ctx context.Context, req *rule.Request) (find
 	if req.Operation != rule.Update {
 		return nil, nil
 	}
-	if frozen.Embeds(req.Kind()) {
-		if findings, err = frozen.CheckEmbedded(ctx, req); err != nil {
+	if immutablefields.Embeds(req.Kind()) {
+		if findings, err = immutablefields.CheckEmbedded(ctx, req); err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/skew"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/versionskew"
 )
 
 //go:embed examples/version-skew.yaml
@@ -50,10 +50,10 @@ too far from a control plane that is new or has long-term support.`,
 			{Kind: kinds.MachinePool, Operations: write, Fields: []string{"spec.template.spec.version"}, Condition: aks.MachinePoolCondition},
 			{Kind: kinds.Cluster, Operations: rule.On(rule.Update), Fields: []string{"spec.topology.version"}, Condition: aks.ClusterCondition},
 		},
-		Needs: skew.Needs(),
+		Needs: versionskew.Needs(),
 	}
 }
 
 func (*versionSkew) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
-	return skew.Check(ctx, req)
+	return versionskew.Check(ctx, req)
 }

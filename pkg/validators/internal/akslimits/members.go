@@ -1,0 +1,192 @@
+package akslimits
+
+import (
+	"context"
+	"math"
+	"strconv"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
+)
+
+// tally counts the agent pools that a pool object stands for, and those that run Windows.
+func tally(pool *object.Object) (all, windows int) {
+	if pool == nil || pool.Kind != kinds.ASOPool {
+		if pool.Get("spec.osType").Is("Windows") {
+			windows = 1
+		}
+		return 1, windows
+	}
+	for _, entry := range aks.Entries(pool) {
+		if object.IsKind(entry, kinds.AgentPool) {
+			all++
+			if entry.Get("spec.osType").Is("Windows") {
+				windows++
+			}
+		}
+	}
+	return all, windows
+}
+
+// grows reports whether an update adds an agent pool, or makes one a Windows pool.
+func grows(req *rule.Request) bool {
+	allBefore, windowsBefore := tally(req.Old)
+	all, windows := tally(req.Object)
+	return all > allBefore || windows > windowsBefore
+}
+
+// checkJoining judges a pool that enters a cluster, by the write of its own object or of its MachinePool.
+func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool model.Pool, maxPools int) (rule.Findings, error) {
+	place, err := req.Place(ctx)
+	if err != nil || place.ClusterName == "" {
+		return nil, err
+	}
+	controlPlane, err := model.ControlPlaneOf(ctx, req, place.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	members, err := model.Members(ctx, req, ref.Namespace, place.ClusterName)
+	if err != nil {
+		return nil, err
+	}
+	// Until Azure has created it, an ASO API cluster's network may be corrected in the same commit.
+	// Offline, it is already as the commit leaves it.
+	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO() || req.FromFiles
+	settled = settled && !aks.Patches(controlPlane.Get("spec"), "networkProfile")
+
+	var findings rule.Findings
+	path := "spec"
+	if req.Kind() == kinds.MachinePool {
+		path = "spec.template.spec.infrastructureRef"
+	}
+	if setting := barsWindows(controlPlane); setting.Exists() {
+		for _, at := range windowsPaths(pool, controlPlane) {
+			if req.Kind() == kinds.MachinePool {
+				at = path
+			}
+			findings.Add(aks.DenyIf(settled, rule.Denyf(at, "the pool runs Windows, but its control plane uses %s, with which AKS allows only Linux", setting.Value).
+				Fix("use Linux, or a cluster with Azure CNI and the azure data plane")))
+		}
+	}
+
+	own, _ := tally(pool.Object)
+	others, complete := countOthers(members, ref)
+	network := networkOf(controlPlane)
+	if own+others > 1 && isBasic(network.Get("loadBalancerSKU").Or(network.Get("loadBalancerSku"))) {
+		findings.Add(aks.DenyIf(settled && own+complete > 1, rule.Denyf(path, "the cluster would have %d pools, but AKS allows one with the Basic load balancer", own+others).
+			Fix("use a cluster with the Standard load balancer")))
+	}
+	if own+others > maxPools {
+		findings.Add(aks.DenyIf(own+complete > maxPools, rule.Denyf(path, "the cluster would have %d pools, but AKS allows %d", own+others, maxPools).
+			Fix("delete a pool first, or raise the setting maxPools if Azure has raised its limit")))
+	}
+	return findings, nil
+}
+
+// countOthers counts a cluster's other agent pools, and those of them that have both their objects and so reach Azure.
+func countOthers(members []model.Member, self object.Ref) (all, complete int) {
+	for _, m := range members {
+		if m.Terminating() || m.MachinePool.InfrastructureRef() == self || (m.Pool.Object != nil && m.Pool.Ref == self) {
+			continue
+		}
+		n, _ := tally(m.Pool.Object)
+		all += n
+		if m.Pool.Object != nil && m.MachinePool.Object != nil {
+			complete += n
+		}
+	}
+	return all, complete
+}
+
+// barsWindows returns the setting that rules out Windows pools. It is absent if there is none.
+func barsWindows(controlPlane model.ControlPlane) model.Field {
+	network := networkOf(controlPlane)
+	switch {
+	case network.Get("networkPlugin").Is("kubenet"):
+		return network.At("networkPlugin")
+	case network.Get("networkDataplane").Is("cilium"):
+		return network.At("networkDataplane")
+	}
+	return model.Field{}
+}
+
+func windowsPaths(pool model.Pool, controlPlane model.ControlPlane) (paths []string) {
+	if pool.Get("spec.osType").Is("Windows") {
+		return []string{"spec.osType"}
+	}
+	for i, entry := range aks.Entries(pool.Object) {
+		if object.IsKind(entry, kinds.AgentPool) && entry.Get("spec.osType").Is("Windows") && aks.Owns(controlPlane, entry) {
+			paths = append(paths, "spec.resources["+strconv.Itoa(i)+"].spec.osType")
+		}
+	}
+	return paths
+}
+
+// checkAgainstPools judges a control plane's network by the Windows pools that its cluster has.
+func checkAgainstPools(ctx context.Context, req *rule.Request, cluster string) (findings rule.Findings, err error) {
+	setting := barsWindows(model.ControlPlane{Object: req.Object})
+	if !setting.Exists() || barsWindows(model.ControlPlane{Object: req.Old}).Equal(setting.Value) {
+		return nil, nil
+	}
+	members, err := model.Members(ctx, req, req.Object.Namespace, cluster)
+	for _, m := range members {
+		if _, windows := tally(m.Pool.Object); windows > 0 && !m.Terminating() {
+			findings.Add(aks.DenyIf(req.Old != nil && m.Pool.HasNodes(),
+				rule.Denyf(setting.Path(), "AKS allows only Linux pools with %s, but %s runs Windows", setting.Value, m.Pool.Ref).
+					Fix("delete that pool first")))
+		}
+	}
+	return findings, err
+}
+
+func checkMachinePool(ctx context.Context, req *rule.Request, maxPools int) (findings rule.Findings, err error) {
+	machinePool := model.MachinePool{Object: req.Object}
+	replicas, _ := machinePool.Replicas()
+	// Under an autoscaler the count is a controller's report.
+	tooMany := replicas > maxNodes && !machinePool.ExternallyScaled()
+	if before, _ := (model.MachinePool{Object: req.Old}).Replicas(); req.Old != nil && (!tooMany || replicas <= before) {
+		return nil, nil
+	}
+	ref := machinePool.InfrastructureRef()
+	if !model.IsPool(ref.Kind) {
+		return nil, nil
+	}
+	if tooMany {
+		findings.Add(rule.Denyf("spec.replicas", "found %d, but AKS allows %d nodes in a pool", replicas, maxNodes).Fix("spread the nodes over several pools"))
+	}
+	if req.Old != nil {
+		return findings, nil
+	}
+	pool, err := model.PoolOf(ctx, req, machinePool)
+	if err != nil {
+		return nil, err
+	}
+	joining, err := checkJoining(ctx, req, ref, pool, maxPools)
+	return append(findings, joining...), err
+}
+
+// checkLateChanges finds the updates of a classic pool that CAPZ admits and Azure refuses.
+func checkLateChanges(req *rule.Request) (findings rule.Findings) {
+	const encryption, maxPrice = "spec.enableEncryptionAtHost", "spec.spotMaxPrice"
+	exists := model.Pool{Object: req.Old}.HasNodes()
+	if req.Object.Get(encryption).True() && !req.Old.Get(encryption).Exists() {
+		findings.Add(aks.DenyIf(exists, rule.Denyf(encryption, "AKS cannot turn on host encryption once it has created a pool").
+			Fix("add a new pool with it, then delete this one")))
+	}
+	if !req.Changed(maxPrice) || !req.Object.Get("spec.scaleSetPriority").Is("Spot") {
+		return findings
+	}
+	// Without a price Azure takes -1, unless the spec has lost one that it used to have.
+	old := req.Old.Get(maxPrice)
+	before, _ := price(old.Or(object.Of(-1)))
+	after, given := price(req.Object.Get(maxPrice))
+	if given && math.Abs(after-before) > priceStep/2 {
+		findings.Add(aks.DenyIf(exists && isSpotPrice(old),
+			rule.Denyf(maxPrice, "AKS cannot change the price from %s to %s once it has created a pool", old, req.Object.Get(maxPrice)).
+				Fix("add a new pool at that price, then delete this one")))
+	}
+	return findings
+}

@@ -1,0 +1,125 @@
+package akslimits
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// grade says who objects to a value, and so how much that weighs.
+type grade int
+
+const (
+	capz     grade = iota // CAPZ's webhook or schema refuses it.
+	hard                  // Azure refuses it.
+	advisory              // Azure advises against it.
+	mistyped              // ASO's schema refuses it.
+)
+
+var demands = [...]string{capz: "CAPZ requires", hard: "AKS requires", advisory: "AKS expects", mistyped: "ASO requires"}
+
+// flag narrows or widens where a row applies.
+type flag int
+
+const (
+	// evenAbsent runs the row on a missing field too.
+	evenAbsent flag = 1 << iota
+	// createOnly leaves updates to another rule, or to a controller.
+	createOnly
+	// notTemplate marks a check that CAPZ does not make on templates.
+	notTemplate
+	// onceLabelled marks a check that CAPZ puts off until the cluster-name label is there.
+	onceLabelled
+)
+
+// predicate reports whether a value is acceptable.
+type predicate func(s *site, v object.Value) bool
+
+// row is one requirement on one field.
+type row struct {
+	// path is below the spec. One "[]" stands for each item of a list, and azureName for the name in Azure.
+	path  string
+	grade grade
+	flags flag
+	// needs completes the sentence "AKS requires ...".
+	needs string
+	fix   string
+	holds predicate
+	// holdsKey, in place of holds, judges each key of an object.
+	holdsKey func(string) bool
+	// patch is ASO's name for the field, if a classic object's patches can override it.
+	patch string
+	// trigger is the mark of the top-level field without which the row has nothing to judge, or 0.
+	trigger uint64
+}
+
+// table joins rows, and works out their triggers. Most rows are about a field that
+// a given spec lacks, and the triggers pass over those without a search.
+func table(groups ...[]row) []row {
+	rows := slices.Concat(groups...)
+	for i := range rows {
+		if r := &rows[i]; r.path != azureName && r.flags&evenAbsent == 0 {
+			r.trigger = mark(r.top())
+		}
+	}
+	return rows
+}
+
+// mark hashes a field's name to one bit. A collision only costs a search.
+func mark(name string) uint64 { return 1 << (maphash.String(markSeed, name) % 64) }
+
+var markSeed = maphash.MakeSeed()
+
+func (r *row) top() string {
+	top, _, _ := strings.Cut(r.path, ".")
+	return strings.TrimSuffix(top, "[]")
+}
+
+const azureName = "(name)"
+
+func (r row) with(flags flag) row { r.flags |= flags; return r }
+
+// byAzure makes a row one that Azure enforces, and CAPZ does not.
+func (r row) byAzure() row { r.grade = hard; return r }
+
+// The constructors of common rows. Their grade is capz.
+
+func required(path string) row {
+	return row{path: path, flags: evenAbsent, needs: "a value", fix: "set it", holds: func(_ *site, v object.Value) bool { return v.Exists() }}
+}
+
+func oneOf(path string, values ...string) row {
+	return row{path: path, needs: "one of " + strings.Join(values, ", "), fix: "choose one of those",
+		holds: func(_ *site, v object.Value) bool { return slices.ContainsFunc(values, v.Is) }}
+}
+
+func between(path string, low, high int64) row {
+	return row{path: path, needs: fmt.Sprintf("a whole number from %d to %d", low, high), fix: "choose one in that range",
+		holds: func(_ *site, v object.Value) bool { n, ok := v.Int(); return ok && low <= n && n <= high }}
+}
+
+func atLeast(path string, low int64) row {
+	return row{path: path, needs: fmt.Sprintf("a whole number of at least %d", low), fix: "raise it",
+		holds: func(_ *site, v object.Value) bool { n, ok := v.Int(); return ok && low <= n }}
+}
+
+func shaped(path, needs string, holds func(string) bool) row {
+	return row{path: path, needs: needs, holds: func(_ *site, v object.Value) bool { return v.Type() == object.String && holds(v.Text()) }}
+}
+
+func typed(path string, want object.Type) row {
+	return row{path: path, grade: mistyped, needs: "a value of type " + string(want), fix: "write it as that type, minding YAML's quotes",
+		holds: func(_ *site, v object.Value) bool { return v.Type() == want }}
+}
+
+// unless excuses the values for which another predicate holds.
+func (r row) unless(excused predicate) row {
+	holds := r.holds
+	r.holds = func(s *site, v object.Value) bool { return excused(s, v) || holds(s, v) }
+	return r
+}
+
+func blank(_ *site, v object.Value) bool { return v.Is("") }

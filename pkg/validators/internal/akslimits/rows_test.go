@@ -1,0 +1,201 @@
+package akslimits
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/capz-guard/capz-guard/internal/example"
+	"github.com/capz-guard/capz-guard/internal/example/ruletest"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+type testRule struct{}
+
+func newTestRule() rule.Rule { return &testRule{} }
+
+func (*testRule) Describe() rule.Info {
+	return rule.Info{ID: "limits", Targets: Targets(), Needs: Needs()}
+}
+
+func (*testRule) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	return Check(ctx, req, 100)
+}
+
+// values lists YAML values.
+type values []string
+
+// fieldCase tries values in one field of an otherwise valid object. A value that
+// is not admitted must draw exactly one finding, at the field or at its suffix.
+type fieldCase struct {
+	field string
+	// beside sets other fields, as "path: value, path: value".
+	beside, suffix   string
+	deny, warn, pass values
+}
+
+type subject struct {
+	given, object string
+	// prefix leads to the spec. A field that starts with "/" is below the spec's parent instead.
+	prefix string
+	cases  []fieldCase
+}
+
+func (s subject) path(field string) string {
+	if rest, ok := strings.CutPrefix(field, "/"); ok {
+		return strings.TrimSuffix(s.prefix, "spec.") + rest
+	}
+	return s.prefix + field
+}
+
+func (s subject) check(t *testing.T, c fieldCase, value, want string) {
+	t.Helper()
+	parsed, err := example.Parse(fmt.Sprintf("[{set: {%s}}, {set: {%q: %s}}]", c.beside, c.field, value))
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := example.Example{Given: []string{s.given}, Create: s.object, Want: want}
+	for _, edit := range slices.Concat(parsed[0].Set, parsed[1].Set) {
+		e.Set = append(e.Set, object.Edit{Path: s.path(edit.Path), Value: edit.Value})
+	}
+	if want != example.Allow {
+		e.Messages = []string{"[limits] " + s.path(c.field) + c.suffix + ": ..."}
+	}
+	ruletest.Check(t, newTestRule, e)
+}
+
+// TestRows also fails if the cases leave any row without a value that breaks it and one that meets it.
+func TestRows(t *testing.T) {
+	for _, group := range []struct {
+		rows []row
+		subject
+	}{
+		{classicPoolRows, subject{"classic", "AzureManagedMachinePool/demo-apps", "spec.", slices.Concat(classicPoolCases, poolCases)}},
+		{asoPoolRows, subject{"aso", "AzureASOManagedMachinePool/demo-apps", "spec.resources[0].spec.", slices.Concat(asoPoolCases, poolCases)}},
+		{classicControlPlaneRows, subject{"classic", "AzureManagedControlPlane/demo", "spec.", classicControlPlaneCases}},
+		{managedClusterRows, subject{"aso", "AzureASOManagedControlPlane/demo", "spec.resources[0].spec.", managedClusterCases}},
+		{clusterRows, subject{"aso", "Cluster/demo", "spec.", clusterCases}},
+	} {
+		t.Run(group.object, func(t *testing.T) {
+			seen := observe(t, group.rows)
+			for _, c := range group.cases {
+				for want, values := range map[string]values{example.Deny: c.deny, example.Warn: c.warn, example.Allow: c.pass} {
+					for _, value := range values {
+						t.Run(c.field+"="+value, func(t *testing.T) { group.check(t, c, value, want) })
+					}
+				}
+			}
+			runScenarios(t, group.object)
+			for i, r := range group.rows {
+				if !seen[i][true] || !seen[i][false] {
+					t.Errorf("%s (%s): met %t, broken %t; want a case of each", r.path, r.needs, seen[i][true], seen[i][false])
+				}
+			}
+		})
+	}
+}
+
+// observe records, until the test ends, which results each row has had.
+func observe(t *testing.T, rows []row) []map[bool]bool {
+	original, seen := slices.Clone(rows), make([]map[bool]bool, len(rows))
+	t.Cleanup(func() { copy(rows, original) })
+	for i, r := range original {
+		seen[i] = map[bool]bool{}
+		record := func(result bool) bool { seen[i][result] = true; return result }
+		if r.holdsKey != nil {
+			rows[i].holdsKey = func(key string) bool { return record(r.holdsKey(key)) }
+		} else {
+			rows[i].holds = func(s *site, v object.Value) bool { return record(r.holds(s, v)) }
+		}
+	}
+	return seen
+}
+
+// runScenarios covers the rows that need another object's name or settings.
+func runScenarios(t *testing.T, name string) {
+	examples, err := example.Parse(map[string]string{"AzureManagedControlPlane/demo": `
+- {name: a name with windows, given: [classic], with: {AzureManagedControlPlane/my-Windows: &spec {spec: {version: v1.33.2, location: x, resourceGroupName: x, identityRef: {name: x}}}},
+   create: AzureManagedControlPlane/my-Windows, want: deny, messages: ['[limits] metadata.name: found "my-Windows", but CAPZ requires a name without...']}
+- {name: a name with microsoft, with: {AzureManagedControlPlane/microsoft1: *spec}, create: AzureManagedControlPlane/microsoft1, want: deny}
+- {name: a name with a dot, with: {AzureManagedControlPlane/a.b: *spec}, create: AzureManagedControlPlane/a.b, set: {spec.dnsPrefix: ab},
+   want: deny, messages: ['[limits] metadata.name: found "a.b", but AKS requires a cluster name...']}
+- {name: a name too short for a DNS prefix, with: {AzureManagedControlPlane/a: *spec}, create: AzureManagedControlPlane/a, want: deny}
+- {name: the same with a prefix, with: {AzureManagedControlPlane/a: *spec}, create: AzureManagedControlPlane/a, set: {spec.dnsPrefix: ab}, want: allow}
+- {name: a reserved network and subnet, given: [classic], create: AzureManagedControlPlane/demo,
+   set: {spec.virtualNetwork: {cidrBlock: 172.31.0.0/16, subnet: {cidrBlock: 172.31.0.0/24}}}, want: deny,
+   messages: ['[limits] spec.virtualNetwork.cidrBlock: ...', '[limits] spec.virtualNetwork.subnet.cidrBlock: ...']}
+- {name: a DNS address and no Cluster yet, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: 10.1.0.10}, want: allow}
+- {name: a DNS address that does not end in 10, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: 10.1.0.110}, want: deny}
+- {name: no DNS address at all, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: x.10}, want: deny}
+`, "Cluster/demo": `
+- {name: overlay pods span a reserved range, given: [aso], with: &overlay {AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPluginMode": overlay}},
+   update: Cluster/demo, set: {spec.clusterNetwork.pods.cidrBlocks: [172.16.0.0/12]}, want: deny}
+- {name: overlay pods overlap the services, given: [aso], with: *overlay, update: Cluster/demo,
+   set: {spec.clusterNetwork: {pods: {cidrBlocks: [10.4.0.0/14]}, services: {cidrBlocks: [10.5.0.0/16]}}}, want: warn}
+- {name: overlay pods beside the services, given: [aso], with: *overlay, update: Cluster/demo,
+   set: {spec.clusterNetwork: {pods: {cidrBlocks: [10.4.0.0/14]}, services: {cidrBlocks: [10.8.0.0/16]}}}, want: allow}
+`}[name])
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range examples {
+		t.Run(e.Name, func(t *testing.T) { ruletest.Check(t, newTestRule, e) })
+	}
+}
+
+func TestFinal(t *testing.T) {
+	const (
+		pool  = "{given: [classic], %s: AzureManagedMachinePool/demo-apps, set: {%s}}"
+		plane = "{given: [classic], %s: AzureManagedControlPlane/demo, set: {%s}}"
+	)
+	for text, want := range map[string]bool{
+		fmt.Sprintf(pool, "create", "spec.mode: System, spec.osType: Windows"):              true,
+		fmt.Sprintf(pool, "update", "spec.mode: System, spec.osType: Windows"):              false,
+		fmt.Sprintf(pool, "create", "spec.mode: System, spec.scaleSetPriority: Spot"):       false,
+		fmt.Sprintf(plane, "update", "spec.loadBalancerProfile.idleTimeoutInMinutes: 3"):    true,
+		fmt.Sprintf(plane, "create", "spec.dnsServiceIP: 10.1.0.10"):                        true,
+		fmt.Sprintf(plane, "create", "spec.dnsServiceIP: 10.1.0.10, metadata.labels: null"): false,
+	} {
+		examples, err := example.Parse("[" + text + "]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		objects, change, err := examples[0].Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		eng := ruletest.Engine(t, examples[0], "limits", func() []rule.Rule { return []rule.Rule{newTestRule()} })
+		verdict, err := eng.Validate(t.Context(), ruletest.State(t, eng, objects, false), change)
+		if err != nil || !verdict.Denied() || len(verdict.Results) != 1 || verdict.Results[0].Final != want {
+			t.Errorf("%s: got %+v, %v; want one denial with Final %t", text, verdict.Results, err, want)
+		}
+	}
+}
+
+func TestControllersWritesAreNotWatched(t *testing.T) {
+	written := []string{"spec", "spec.subnetName", "spec.providerIDList", "spec.controlPlaneEndpoint", "spec.fleetsMember",
+		"spec.resourceGroupName", "spec.replicas", "spec.controlPlaneRef", "metadata.labels"}
+	for _, target := range Targets() {
+		if target.FailOpen || !slices.Contains(target.Operations, rule.Update) {
+			continue
+		}
+		if len(target.Fields) == 0 || slices.ContainsFunc(target.Fields, func(f string) bool { return slices.Contains(written, f) }) {
+			t.Errorf("%s fails closed on %v", target.Kind.Kind, target.Fields)
+		}
+	}
+}
+
+func TestTables(t *testing.T) {
+	for _, line := range []string{
+		"| `maxPods` | CAPZ requires a whole number from 10 to 250 | denied |",
+		"| `minCount`, `maxCount` | AKS requires a whole number from 0 to 1000 on an autoscaled pool | denied |",
+		"| `nodeLabels` | AKS expects keys outside kubernetes.io/ | warning |",
+	} {
+		if !strings.Contains(Tables(), line) {
+			t.Errorf("the page lacks %s", line)
+		}
+	}
+}

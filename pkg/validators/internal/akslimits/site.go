@@ -1,0 +1,127 @@
+package akslimits
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
+)
+
+// site is one spec under judgement: a classic object's, or an embedded resource's.
+type site struct {
+	// root is the object or the entry of spec.resources, and item the list item that a row is on.
+	root, spec, item object.Value
+	// network holds the cluster's network plugin and its mode, if they are known.
+	network object.Value
+	// entry is the position in spec.resources.
+	entry                       int
+	aso, template, creating     bool
+	labelled, recheckedOnUpdate bool
+	findings                    rule.Findings
+	// failed counts the values that have failed a row, by its grade.
+	failed [len(demands)]int
+}
+
+// maxReported bounds the findings of one grade, so that a list of faults costs little and advice cannot crowd out a denial.
+const maxReported = 100
+
+func (s *site) is(path, text string) bool { return s.spec.Get(path).Is(text) }
+
+func (s *site) has(path string) bool { return s.spec.Get(path).Exists() }
+
+func (s *site) pathTo(path string) string {
+	prefix := ""
+	if s.aso {
+		prefix = "spec.resources[" + strconv.Itoa(s.entry) + "]."
+	}
+	switch {
+	case path == "metadata.name":
+		return prefix + path
+	case s.template:
+		return "spec.template.spec." + path
+	}
+	return prefix + "spec." + path
+}
+
+// name finds the field that names the resource in Azure. A template's own name is not passed on.
+func (s *site) name() (string, object.Value) {
+	field := "name"
+	if s.aso {
+		field = "azureName"
+	}
+	if v := s.spec.Field(field); !v.Empty() {
+		return field, v
+	}
+	if v := s.root.Get("metadata.name"); !v.Empty() && v.Type() == object.String && !s.template {
+		return "metadata.name", v
+	}
+	return field, object.Value{}
+}
+
+func (s *site) run(rows []row) {
+	var present uint64
+	for name := range s.spec.Fields() {
+		present |= mark(name)
+	}
+	for i := range rows {
+		r := &rows[i]
+		if r.trigger&^present != 0 || (s.template && (r.grade != capz || r.flags&(notTemplate|onceLabelled) != 0)) || (!s.creating && r.flags&createOnly != 0) {
+			continue
+		}
+		list, below, each := strings.Cut(r.path, "[]")
+		switch {
+		case r.path == azureName:
+			if path, v := s.name(); s.fails(r, v) {
+				s.report(r, path, v)
+			}
+		case each:
+			for at, item := range s.spec.Get(list).Items() {
+				s.item = item
+				if v := item.Get(strings.TrimPrefix(below, ".")); s.fails(r, v) {
+					s.report(r, list+"["+strconv.Itoa(at)+"]"+below, v)
+				}
+			}
+		case r.holdsKey != nil:
+			for key := range s.spec.Get(r.path).Fields() {
+				if !r.holdsKey(key) {
+					s.report(r, r.path, object.Of(key))
+				}
+			}
+		default:
+			if v := s.spec.Get(r.path); s.fails(r, v) {
+				s.report(r, r.path, v)
+			}
+		}
+	}
+}
+
+func (s *site) fails(r *row, v object.Value) bool {
+	return (v.Exists() || r.flags&evenAbsent != 0) && !r.holds(s, v)
+}
+
+// report records a failed row. Of a field's denials only the first is worth reading.
+func (s *site) report(r *row, path string, v object.Value) {
+	if s.failed[r.grade]++; s.failed[r.grade] > maxReported {
+		return
+	}
+	path = s.pathTo(path)
+	if r.holdsKey == nil && slices.ContainsFunc(s.findings, func(f rule.Finding) bool { return f.Path == path && f.Severity == rule.Deny }) {
+		return
+	}
+	found := "nothing"
+	if v.Exists() {
+		found = v.String()
+	}
+	finding := rule.Denyf(path, "found %s, but %s %s", found, demands[r.grade], r.needs).Fix("%s", cmp.Or(r.fix, "correct the value"))
+	switch {
+	case r.grade == advisory, r.grade == hard && r.patch != "" && !s.aso && aks.Patches(s.spec, r.patch):
+		finding.Severity = rule.Warn
+	case r.grade == capz:
+		finding.Final = (s.creating || s.recheckedOnUpdate) && (s.labelled || r.flags&onceLabelled == 0)
+	}
+	s.findings.Add(finding)
+}

@@ -1,0 +1,194 @@
+// Package duplicatetarget finds two objects that would manage one thing: an AKS cluster,
+// an embedded ASO object or a node pool.
+package duplicatetarget
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
+)
+
+// PausedPath is an object's own pause.
+const PausedPath = "metadata.annotations[" + model.PausedAnnotation + "]"
+
+// Parents lists the kinds that embed ASO objects.
+func Parents() []schema.GroupKind {
+	return []schema.GroupKind{kinds.ASOCluster, kinds.ASOControlPlane, kinds.ASOPool}
+}
+
+// Needs is what the checks read of other objects.
+func Needs() model.Needs {
+	return model.Needs{
+		Indexes: []*model.Index{byAKSCluster, byGroupAlias, byEntry},
+		Reads: []model.Read{
+			{Kind: kinds.ClassicControlPlane, Paths: []string{"spec.subscriptionID", "spec.resourceGroupName"}},
+			{Kind: kinds.ASOControlPlane, Paths: append(model.ResourcePaths("azureName", "owner.name", "owner.armId"), "spec.resources[]."+aks.PolicyPath)},
+			{Kind: kinds.ASOCluster, Paths: append(model.ResourcePaths("azureName"), "metadata.deletionTimestamp", PausedPath,
+				"metadata.labels["+model.ClusterNameLabel+"]")},
+		},
+	}
+}
+
+// claimant is an object together with its place.
+type claimant struct {
+	*object.Object
+	place model.Place
+}
+
+func locate(ctx context.Context, view model.View, o *object.Object) (claimant, error) {
+	place, err := model.Locate(ctx, view, &model.Change{Operation: rule.Update, Object: o, Old: o}, false)
+	return claimant{o, place}, err
+}
+
+// withdrawn reports whether the object has stopped managing anything, whatever its Cluster does.
+func (c claimant) withdrawn() bool {
+	return c.place.Phase.Leaving() || c.Get(PausedPath).Exists()
+}
+
+func (c claimant) sameCluster(other claimant) bool {
+	return c.place.Cluster.Object != nil && c.Namespace == other.Namespace && c.place.ClusterName == other.place.ClusterName
+}
+
+// rivalry says whether two claimants will both act.
+type rivalry int
+
+const (
+	none rivalry = iota
+	// pending means that one of them has no Cluster yet, and the one to come may be paused.
+	pending
+	active
+)
+
+func (c claimant) contest(other claimant) rivalry {
+	switch {
+	case c.withdrawn() || other.withdrawn():
+		return none
+	case c.sameCluster(other):
+		// A pause holds both back, and ends for both at once.
+		return active
+	case c.place.Cluster.Paused() || other.place.Cluster.Paused():
+		return none
+	case c.place.Cluster.Object == nil || other.place.Cluster.Object == nil:
+		return pending
+	}
+	return active
+}
+
+// Object judges what a control plane, an infrastructure cluster or a pool newly claims.
+func Object(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	old := req.Old
+	resumed := old.Get(PausedPath).Exists() && !req.Object.Get(PausedPath).Exists()
+	if resumed {
+		old = nil
+	}
+	s := search{view: req, subject: req.Object, place: req.Place}
+	err := s.run(ctx, old)
+	if resumed {
+		// The other owner may be paused in the same commit.
+		for i := range s.findings {
+			s.findings[i].Severity = rule.Warn
+		}
+	}
+	return s.findings, err
+}
+
+// Cluster judges what a Cluster's objects claim when it is created or unpaused.
+// An unpause only warns: it ends a move, and the other owner may be paused in the same commit.
+func Cluster(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	cluster := model.Cluster{Object: req.Object}
+	if cluster.Paused() || (req.Operation == rule.Update && !(model.Cluster{Object: req.Old}).Paused()) {
+		return nil, nil
+	}
+	parts, err := partsOf(ctx, req, cluster)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		s := search{view: req, subject: part, place: req.Place, elsewhereOnly: true}
+		if err := s.run(ctx, nil); err != nil {
+			return nil, err
+		}
+		for _, finding := range s.findings {
+			findings.Add(aks.DenyIf(req.Operation == rule.Create && finding.Severity == rule.Deny,
+				rule.Denyf("spec.paused", "in %s, %s", part.Ref, finding.Problem).Fix("%s", finding.Remedy)))
+		}
+	}
+	return findings, nil
+}
+
+// partsOf returns the objects of a Cluster that can claim something of another cluster's.
+func partsOf(ctx context.Context, view model.View, cluster model.Cluster) (parts []*object.Object, err error) {
+	for _, ref := range []object.Ref{cluster.ControlPlaneRef(), cluster.InfrastructureRef()} {
+		if !model.IsControlPlane(ref.Kind) && ref.Kind != kinds.ASOCluster {
+			continue
+		}
+		if part, err := view.Get(ctx, ref); err != nil {
+			return nil, err
+		} else if part != nil && !part.Terminating() {
+			parts = append(parts, part)
+		}
+	}
+	members, err := model.Members(ctx, view, cluster.Namespace, cluster.Name)
+	for _, member := range members {
+		if member.Pool.ASO() && !member.Terminating() {
+			parts = append(parts, member.Pool.Object)
+		}
+	}
+	return parts, err
+}
+
+// search looks for the rivals of one object.
+type search struct {
+	view    model.View
+	subject *object.Object
+	// place is asked only once there is a rival.
+	place func(context.Context) (model.Place, error)
+	// elsewhereOnly passes over rivals in the subject's own cluster.
+	elsewhereOnly bool
+
+	findings rule.Findings
+}
+
+// run checks the claims that old, which may be nil, did not make.
+func (s *search) run(ctx context.Context, old *object.Object) error {
+	if model.IsControlPlane(s.subject.Kind) {
+		if err := s.aksCluster(ctx, old); err != nil {
+			return err
+		}
+	}
+	return s.entries(ctx, old)
+}
+
+// contest says whether the subject and another object will both act.
+func (s *search) contest(ctx context.Context, o *object.Object) (rivalry, error) {
+	if o.Ref == s.subject.Ref {
+		return none, nil
+	}
+	place, err := s.place(ctx)
+	if err != nil {
+		return none, err
+	}
+	subject := claimant{s.subject, place}
+	other, err := locate(ctx, s.view, o)
+	if err != nil || (s.elsewhereOnly && subject.sameCluster(other)) {
+		return none, err
+	}
+	return subject.contest(other), nil
+}
+
+// report adds the surest of the findings about one claim, if there are any.
+func (s *search) report(rivals rule.Findings) {
+	for _, finding := range rivals {
+		if finding.Severity == rule.Deny {
+			s.findings.Add(finding)
+			return
+		}
+	}
+	s.findings.Add(rivals[:min(1, len(rivals))]...)
+}

@@ -1,0 +1,206 @@
+package immutablefields
+
+import (
+	"bytes"
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
+)
+
+const resources = "spec.resources"
+
+// Embeds reports whether a kind embeds ASO objects that stand for something in Azure. Templates do not.
+func Embeds(kind schema.GroupKind) bool {
+	return kind == kinds.ASOPool || kind == kinds.ASOControlPlane || kind == kinds.ASOCluster
+}
+
+// EmbeddedTargets returns the requests that CheckEmbedded needs.
+func EmbeddedTargets() []rule.Target {
+	var targets []rule.Target
+	for _, t := range embeddedTables {
+		targets = append(targets, rule.Target{Kind: t.host, Operations: rule.On(rule.Update), Fields: []string{resources}})
+	}
+	return targets
+}
+
+// CheckEmbedded judges the entries of spec.resources that are there before and after an update.
+func CheckEmbedded(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	list := sides{req.Old.Get(resources), req.Object.Get(resources)}
+	// The real request follows a topology's dry run, and is judged.
+	if list.equal() || topologyDryRun(&req.Change) {
+		return nil, nil
+	}
+	var findings rule.Findings
+	var room [4]match
+	for _, entry := range changedEntries(room[:0], list) {
+		table := tableOf(entry.now)
+		if table == nil {
+			continue
+		}
+		faults := table.faults(entry.sides)
+		if len(faults) == 0 {
+			continue
+		}
+		exists, err := table.exists(ctx, req, entry)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range faults {
+			findings.Add(table.finding(f, entry.nowIndex, exists))
+		}
+	}
+	return findings, nil
+}
+
+// changedEntries pairs entries by group, kind and name. Where a few of them have
+// kept their places, as is usual, it appends to found and allocates nothing.
+func changedEntries(found []match, list sides) []match {
+	if n := list.now.Len(); n <= 8 && n == list.old.Len() {
+		inPlace := true
+		for i := 0; i < n && inPlace; i++ {
+			entry := sides{list.old.Index(i), list.now.Index(i)}
+			inPlace = model.SameEntry(entry.old, entry.now)
+			if !entry.equal() {
+				found = append(found, match{entry, i, i})
+			}
+		}
+		if inPlace {
+			return found
+		}
+	}
+	return matches(list, entryRef)
+}
+
+func entryRef(entry object.Value) object.Ref {
+	return model.Resource{Field: model.Field{Value: entry}}.Ref()
+}
+
+// tableOf returns nil for an entry that is not a named ASO object.
+func tableOf(entry object.Value) *embeddedTable {
+	group, _, _ := bytes.Cut(bytes.TrimPrefix(entry.Field("apiVersion").Raw(), []byte(`"`)), []byte("/"))
+	if !bytes.HasSuffix(group, []byte(".azure.com")) || entry.Get("metadata.name").Empty() {
+		return nil
+	}
+	for i := range embeddedTables {
+		if t := &embeddedTables[i]; entry.Field("kind").Is(t.kind.Kind) && string(group) == t.kind.Group {
+			return t
+		}
+	}
+	return &otherEmbedded
+}
+
+// embeddedFault is a guarded field that has changed.
+type embeddedFault struct {
+	sides
+	path     string
+	grade    grade
+	likeness likeness
+}
+
+func (t *embeddedTable) faults(entry sides) []embeddedFault {
+	var faults []embeddedFault
+	spec := entry.get("spec")
+	if name := (sides{azureName(entry.old), azureName(entry.now)}); !name.equal() && bothGiven(name) {
+		faults = append(faults, embeddedFault{name, "azureName", byASO, different})
+	}
+	for i := range t.rows {
+		r := &t.rows[i]
+		old, _ := r.read(spec.old)
+		if !old.Exists() && !r.adding {
+			continue
+		}
+		now, path := r.read(spec.now)
+		if old.Equal(now) {
+			continue
+		}
+		likeness := r.compare(sides{old, now})
+		if r.block != "" && !spec.now.Field(r.block).Exists() {
+			likeness = min(likeness, unclear)
+		}
+		if likeness != same {
+			faults = append(faults, embeddedFault{sides{old, now}, path, r.grade, likeness})
+		}
+	}
+	return faults
+}
+
+// read returns the row's field in either spelling, and its path.
+func (r *embeddedRow) read(spec object.Value) (object.Value, string) {
+	v := spec.Get(r.path)
+	if r.older != "" && !v.Exists() {
+		return spec.Field(r.older), r.older
+	}
+	return v, r.path
+}
+
+func azureName(entry object.Value) object.Value {
+	if name := entry.Get("spec.azureName"); !name.Empty() {
+		return name
+	}
+	return entry.Get("metadata.name")
+}
+
+// exists reports whether Azure is known to hold the resource as the old entry describes it.
+func (t *embeddedTable) exists(ctx context.Context, req *rule.Request, entry match) (bool, error) {
+	switch {
+	case t.host != req.Kind(), entry.old.Get("metadata.annotations").Field(model.ReconcilePolicyAnnotation).Is("skip"):
+		return false, nil
+	case req.FromFiles:
+		return true, nil
+	case entryRef(model.FirstResource(req.Old, t.kind).Value) != entryRef(entry.old) && awaited(req.Old, entryRef(entry.old)):
+		// The host's own state speaks for its first entry alone.
+		return false, nil
+	case t.host == kinds.ASOPool:
+		return model.Pool{Object: req.Old}.HasNodes(), nil
+	case t.host == kinds.ASOControlPlane:
+		return model.ControlPlane{Object: req.Old}.RunningVersion() != "", nil
+	case req.Old.Get("status.ready").True():
+		return true, nil
+	}
+	place, err := req.Place(ctx)
+	if err != nil {
+		return false, err
+	}
+	controlPlane, err := model.ControlPlaneOf(ctx, req, place.Cluster)
+	return controlPlane.RunningVersion() != "", err
+}
+
+// awaited reports whether a host's status lists its resources, and this one is not among those that are ready.
+func awaited(host *object.Object, ref object.Ref) bool {
+	listed := host.Get("status.resources")
+	for _, status := range listed.Items() {
+		if resource := status.Field("resource"); resource.Field("name").Is(ref.Name) && resource.Field("group").Is(ref.Kind.Group) &&
+			strings.HasPrefix(resource.Field("resource").Text(), strings.ToLower(ref.Kind.Kind)) {
+			return !status.Field("ready").True()
+		}
+	}
+	return !listed.Empty()
+}
+
+func (t *embeddedTable) finding(f embeddedFault, at int, exists bool) rule.Finding {
+	path := resources + index(at) + ".spec." + f.path
+	undo := "put the old value back"
+	if !f.old.Exists() {
+		undo = "leave it out"
+	}
+	switch {
+	case f.likeness == unclear:
+		return rule.Warnf(path, "%s, and if that changes the resource, %s", f.describe(), f.grade.why).
+			Fix("if the change is refused, %s", undo)
+	case !exists:
+		return rule.Warnf(path, "%s, and %s", f.describe(), f.grade.why).
+			Fix("go ahead if Azure has not created the resource; otherwise %s, or %s", undo, t.remedy)
+	case !f.grade.hard:
+		return rule.Warnf(path, "%s, and %s", f.describe(), f.grade.why).
+			Fix("if the change is refused, %s, then %s", undo, t.remedy)
+	}
+	// The old spec is not Azure's state, so undoing a refused edit looks like making one.
+	return rule.Denyf(path, "%s, and %s", f.describe(), f.grade.why).
+		Fix("%s, or %s (if this undoes an edit that was refused, override this rule)", undo, t.remedy)
+}
