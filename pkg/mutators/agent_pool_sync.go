@@ -52,19 +52,19 @@ MachinePool changes. Changing an annotation is enough; a write to its status or 
 func (a *agentPoolSync) Mutate(ctx context.Context, req *rule.Request) ([]object.Edit, error) {
 	agentPool, creating := req.Object, req.Operation == rule.Create
 	name := agentPool.Label(agentPoolSyncLabel)
-	if len(validation.IsDNS1123Subdomain(name)) > 0 || a.atRest(agentPool) || agentPool.Get("spec").Type() != object.Map ||
+	if len(validation.IsDNS1123Subdomain(name)) > 0 || a.pausedOrDeleting(agentPool) || agentPool.Get("spec").Type() != object.Map ||
 		(creating && agentPool.Label(model.VeleroRestoreLabel) != "") {
 		return nil, nil
 	}
 	// The MachinePool is often written just before, and a stale version would be a downgrade.
 	live := req.Live()
 	source, err := live.Get(ctx, object.Ref{Kind: kinds.MachinePool, Namespace: agentPool.Namespace, Name: name})
-	if err != nil || source == nil || a.atRest(source) {
+	if err != nil || source == nil || a.pausedOrDeleting(source) {
 		return nil, err
 	}
 	machinePool := model.MachinePool{Object: source}
 	cluster, err := live.Get(ctx, object.Ref{Kind: kinds.Cluster, Namespace: source.Namespace, Name: machinePool.ClusterName()})
-	if err != nil || (model.Cluster{Object: cluster}).Paused() || a.atRest(cluster) {
+	if err != nil || (model.Cluster{Object: cluster}).Paused() || a.pausedOrDeleting(cluster) {
 		return nil, err
 	}
 	if leave, err := a.leftToCAPZ(ctx, live, agentPool, machinePool); err != nil || leave {
@@ -81,7 +81,7 @@ func (a *agentPoolSync) Mutate(ctx context.Context, req *rule.Request) ([]object
 	return edits, nil
 }
 
-func (*agentPoolSync) atRest(o *object.Object) bool {
+func (*agentPoolSync) pausedOrDeleting(o *object.Object) bool {
 	return o.Terminating() || o.Annotation(model.PausedAnnotation).Exists()
 }
 
@@ -102,7 +102,7 @@ func (a *agentPoolSync) leftToCAPZ(ctx context.Context, view model.View, agentPo
 	if err != nil || parent == nil {
 		return false, err
 	}
-	return a.atRest(parent) || model.FirstResource(parent, kinds.AgentPool).Ref().Name == agentPool.Name, nil
+	return a.pausedOrDeleting(parent) || model.FirstResource(parent, kinds.AgentPool).Ref().Name == agentPool.Name, nil
 }
 
 // count returns the number of nodes to ask for, if that is the MachinePool's to say.

@@ -97,8 +97,8 @@ func (c *commit) judgeStep(ctx context.Context, s *step) (*judgement, error) {
 	if slices.ContainsFunc(findings, isDenial) {
 		return j, nil
 	}
-	slips, err := c.slips(ctx, j)
-	j.findings = append(j.findings, slips...)
+	likelyMistakes, err := c.likelyMistakes(ctx, j)
+	j.findings = append(j.findings, likelyMistakes...)
 	return j, err
 }
 

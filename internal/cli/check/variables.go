@@ -39,7 +39,7 @@ func unfilled(ctx context.Context, e *engine.Engine, fields fieldSet, d manifest
 			continue
 		}
 		if !fields.cover(d.Object.Kind, path) {
-			if trials++; trials > maxTrials || !swaysVerdict(ctx, e, d.Object, path) {
+			if trials++; trials > maxTrials || !changesVerdict(ctx, e, d.Object, path) {
 				continue
 			}
 		}
@@ -86,9 +86,9 @@ func (fs fieldSet) cover(kind schema.GroupKind, path string) bool {
 
 var standIns = []object.Value{object.Of("x"), object.Of(1 << 20), object.Of(true)}
 
-// swaysVerdict finds out by trial whether a rule reads a field: whether another
+// changesVerdict finds out by trial whether a rule reads a field: whether another
 // value there changes what creating the object draws, or is an update that draws anything.
-func swaysVerdict(ctx context.Context, e *engine.Engine, o *object.Object, path string) bool {
+func changesVerdict(ctx context.Context, e *engine.Engine, o *object.Object, path string) bool {
 	state := &engine.State{View: store.New(e.Needs())}
 	results := func(operation operation, old, next *object.Object) []engine.Result {
 		// A rule that fails here fails again when the object is judged, which reports it.

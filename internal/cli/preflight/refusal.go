@@ -21,7 +21,7 @@ var (
 )
 
 // explain records what a refusal by the target means for the move.
-func (r *rehearsal) explain(t *trial, status metav1.Status) {
+func (r *targetSide) explain(t *dryRun, status metav1.Status) {
 	said := status.Message
 	if t.Kind == kinds.Secret {
 		said = withheld(status)
@@ -53,7 +53,7 @@ func withheld(status metav1.Status) string {
 	return text + " (the rest is withheld, since it may quote the Secret)"
 }
 
-func (r *rehearsal) fromCapzGuard(message string) bool {
+func (r *targetSide) fromCapzGuard(message string) bool {
 	name := webhookName.FindStringSubmatch(message)
 	id := ruleID.FindStringSubmatch(preamble.ReplaceAllString(message, ""))
 	return name != nil && id != nil && (strings.Contains(name[1], product) || r.engine.Rule(id[1]) != nil)

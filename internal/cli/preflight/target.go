@@ -24,7 +24,7 @@ const (
 	// workers is the number of dry runs in flight. CAPZ takes seconds over an object whose Cluster is missing.
 	workers       = 8
 	progressEvery = 100
-	dryRun        = "?dryRun=All"
+	dryRunQuery   = "?dryRun=All"
 )
 
 // outcome is what became of one object on the target.
@@ -36,20 +36,20 @@ const (
 	refused
 )
 
-// trial is the dry run of one object.
-type trial struct {
+// dryRun is the dry run of one object.
+type dryRun struct {
 	*node
 	outcome  outcome
 	findings []report.Finding
 	err      error
 }
 
-func (t *trial) add(level report.Level, id, problem, remedy string) {
+func (t *dryRun) add(level report.Level, id, problem, remedy string) {
 	t.findings = append(t.findings, t.finding(level, id, "", problem, remedy))
 }
 
-// rehearsal is the target's side of a move.
-type rehearsal struct {
+// targetSide is the target's side of a move.
+type targetSide struct {
 	*move
 	target installation
 	// arrived holds the objects as the move would send them.
@@ -69,7 +69,7 @@ func (m *move) tryTarget(ctx context.Context, source installation, outcomes map[
 		outcomes[notTried] = len(m.graph.sequence)
 		return findings, nil
 	}
-	r := &rehearsal{move: m, target: target, arrived: store.New(m.engine.Needs()), present: map[object.Ref]bool{}}
+	r := &targetSide{move: m, target: target, arrived: store.New(m.engine.Needs()), present: map[object.Ref]bool{}}
 	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func clusterOf(n *node) object.Ref {
 	return object.Ref{Kind: kinds.Cluster, Namespace: n.Namespace, Name: n.cluster}
 }
 
-func (r *rehearsal) prepare(ctx context.Context) error {
+func (r *targetSide) prepare(ctx context.Context) error {
 	for _, n := range r.graph.sequence {
 		o, err := asSent(n)
 		if err != nil {
@@ -132,20 +132,20 @@ func asSent(n *node) (*object.Object, error) {
 	return o, err
 }
 
-func (r *rehearsal) run(ctx context.Context) []trial {
+func (r *targetSide) run(ctx context.Context) []dryRun {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	trials := make([]trial, len(r.graph.sequence))
+	dryRuns := make([]dryRun, len(r.graph.sequence))
 	slots := make(chan struct{}, workers)
 	var running sync.WaitGroup
 	for i, n := range r.graph.sequence {
 		if i%progressEvery == 0 {
-			r.progress("Trying object %d of %d on the target", i+1, len(trials))
+			r.progress("Trying object %d of %d on the target", i+1, len(dryRuns))
 		}
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			t := &trials[i]
+			t := &dryRuns[i]
 			t.node = n
 			if err := r.try(ctx, t); err != nil {
 				cancel(err)
@@ -154,10 +154,10 @@ func (r *rehearsal) run(ctx context.Context) []trial {
 		})
 	}
 	running.Wait()
-	return trials
+	return dryRuns
 }
 
-func (r *rehearsal) try(ctx context.Context, t *trial) error {
+func (r *targetSide) try(ctx context.Context, t *dryRun) error {
 	if !t.clusterScoped() && !r.present[namespaceOf(t.node)] {
 		t.add(report.Note, notTriedID, "not tried: its Namespace is missing on the target",
 			"run kubectl create namespace "+t.Namespace+" there, as the move would, and then preflight again")
@@ -174,7 +174,7 @@ func (r *rehearsal) try(ctx context.Context, t *trial) error {
 	if len(mutation.Rules) > 0 {
 		r.noteRepair(t, mutation.Rules)
 	}
-	_, err = r.Target.Do(ctx, http.MethodPost, t.resource.path(t.Namespace)+dryRun, mutation.Object.Root.Raw())
+	_, err = r.Target.Do(ctx, http.MethodPost, t.resource.path(t.Namespace)+dryRunQuery, mutation.Object.Root.Raw())
 	if apierrors.IsAlreadyExists(err) {
 		err = r.tryUpdate(ctx, t, sent)
 	}
@@ -190,7 +190,7 @@ func (r *rehearsal) try(ctx context.Context, t *trial) error {
 	return nil
 }
 
-func (r *rehearsal) noteRepair(t *trial, rules []string) {
+func (r *targetSide) noteRepair(t *dryRun, rules []string) {
 	problem := "it was tried as " + strings.Join(rules, " and ") + " would change it on arrival"
 	if r.target.mutates(t.resource) {
 		t.add(report.Note, repairID, problem, "")
@@ -201,7 +201,7 @@ func (r *rehearsal) noteRepair(t *trial, rules []string) {
 }
 
 // tryUpdate follows clusterctl, which replaces an object that the target has, unless it is cluster-scoped or belongs to one that is.
-func (r *rehearsal) tryUpdate(ctx context.Context, t *trial, sent *object.Object) error {
+func (r *targetSide) tryUpdate(ctx context.Context, t *dryRun, sent *object.Object) error {
 	if t.clusterScoped() || t.global {
 		return nil
 	}
@@ -216,7 +216,7 @@ func (r *rehearsal) tryUpdate(ctx context.Context, t *trial, sent *object.Object
 		object.Edit{Path: "metadata.uid", Value: there.Get("metadata.uid")},
 		object.Edit{Path: "metadata.resourceVersion", Value: there.Get("metadata.resourceVersion")})
 	if err == nil {
-		_, err = r.Target.Do(ctx, http.MethodPut, path+dryRun, sent.Root.Raw())
+		_, err = r.Target.Do(ctx, http.MethodPut, path+dryRunQuery, sent.Root.Raw())
 	}
 	return err
 }

@@ -77,17 +77,17 @@ func (r *reader) collect(n *yaml.Node, implied typeMeta, at place) *Error {
 		members = append(members, textMember("apiVersion", implied.apiVersion), textMember("kind", implied.kind))
 	}
 	if written.apiVersion == "" || written.kind == "" {
-		return halfTyped(n, written, members)
+		return checkMissingType(n, written, members)
 	}
-	if fault := misspelt(written, members); fault != nil {
+	if fault := checkTypeSpelling(written, members); fault != nil {
 		return fault
 	}
 	return r.add(n, members, at)
 }
 
-// halfTyped tells an object that has lost its apiVersion or kind from a
+// checkMissingType tells an object that has lost its apiVersion or kind from a
 // document that is no object, such as a values file.
-func halfTyped(n *yaml.Node, written typeMeta, members members) *Error {
+func checkMissingType(n *yaml.Node, written typeMeta, members members) *Error {
 	switch {
 	case members.get("metadata") == nil:
 	case written.apiVersion != "":
@@ -98,9 +98,9 @@ func halfTyped(n *yaml.Node, written typeMeta, members members) *Error {
 	return nil
 }
 
-// misspelt reports a slip in the type of a known kind. Passed over as an unrelated
+// checkTypeSpelling reports a slip in the type of a known kind. Passed over as an unrelated
 // kind, the object would not be judged, and would count as pruned.
-func misspelt(written typeMeta, members members) *Error {
+func checkTypeSpelling(written typeMeta, members members) *Error {
 	group, version, _ := strings.Cut(written.apiVersion, "/")
 	for _, k := range known {
 		switch {

@@ -20,9 +20,9 @@ import (
 // Cache implements model.View. A kind whose CRD is not installed is empty; one
 // that has never been listed is an error; one that is not cached is read live.
 type Cache struct {
-	client    *kube.Client
-	store     *store.Store
-	followers map[schema.GroupKind]*follower
+	client   *kube.Client
+	store    *store.Store
+	watchers map[schema.GroupKind]*watcher
 }
 
 // NewCache returns a cache of what needs declares. It is empty until Run.
@@ -31,9 +31,9 @@ func NewCache(client *kube.Client, needs model.Needs) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cache{client: client, store: records, followers: map[schema.GroupKind]*follower{}}
+	c := &Cache{client: client, store: records, watchers: map[schema.GroupKind]*watcher{}}
 	for _, kind := range records.Kinds() {
-		c.followers[kind] = newFollower(client, records, kind)
+		c.watchers[kind] = newWatcher(client, records, kind)
 	}
 	return c, nil
 }
@@ -41,7 +41,7 @@ func NewCache(client *kube.Client, needs model.Needs) (*Cache, error) {
 // Run keeps the cache current until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, f := range c.followers {
+	for _, f := range c.watchers {
 		running.Go(func() { f.run(ctx) })
 	}
 	running.Wait()
@@ -57,7 +57,7 @@ func (c *Cache) Synced() error {
 }
 
 func (c *Cache) check(kind schema.GroupKind) error {
-	if f := c.followers[kind]; f != nil && !f.synced.Load() {
+	if f := c.watchers[kind]; f != nil && !f.synced.Load() {
 		return fmt.Errorf("the cache of %s is still being filled", kind.Kind)
 	}
 	return nil
@@ -68,7 +68,7 @@ func (c *Cache) Store() *store.Store { return c.store }
 
 // Staleness returns how long the cache of a kind has been without a working watch.
 func (c *Cache) Staleness(kind schema.GroupKind) time.Duration {
-	if since := c.followers[kind].staleSince.Load(); since != nil {
+	if since := c.watchers[kind].staleSince.Load(); since != nil {
 		return time.Since(*since)
 	}
 	return 0
@@ -76,7 +76,7 @@ func (c *Cache) Staleness(kind schema.GroupKind) time.Duration {
 
 // Get implements model.View.
 func (c *Cache) Get(ctx context.Context, ref object.Ref) (*object.Object, error) {
-	if c.followers[ref.Kind] == nil {
+	if c.watchers[ref.Kind] == nil {
 		return c.client.Get(ctx, ref)
 	}
 	if err := c.check(ref.Kind); err != nil {

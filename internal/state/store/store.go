@@ -27,7 +27,7 @@ type Store struct {
 
 	mu      sync.RWMutex
 	records map[schema.GroupKind]map[name]*Record
-	filed   filing
+	byKey   hashIndex
 }
 
 type name struct {
@@ -52,7 +52,7 @@ func New(needs model.Needs) *Store {
 		seed:    maphash.MakeSeed(),
 		indexes: needs.Indexes,
 		records: map[schema.GroupKind]map[name]*Record{},
-		filed:   newFiling(),
+		byKey:   newHashIndex(),
 	}
 }
 
@@ -170,7 +170,7 @@ func (s *Store) put(r *Record) {
 	s.remove(s.records[kind][r.name])
 	s.records[kind][r.name] = r
 	for _, key := range r.keys {
-		s.filed.add(key, r)
+		s.byKey.add(key, r)
 	}
 }
 
@@ -180,7 +180,7 @@ func (s *Store) remove(r *Record) {
 	}
 	delete(s.records[r.kind.Value()], r.name)
 	for _, key := range r.keys {
-		s.filed.remove(key, r)
+		s.byKey.remove(key, r)
 	}
 }
 
@@ -212,7 +212,7 @@ func (s *Store) Find(_ context.Context, query model.Query) ([]*object.Object, er
 	}
 	key := s.hash(query)
 	s.mu.RLock()
-	records := s.filed.appendRecords(make([]*Record, 0, 4), key)
+	records := s.byKey.appendRecords(make([]*Record, 0, 4), key)
 	s.mu.RUnlock()
 
 	found := make([]*object.Object, len(records))

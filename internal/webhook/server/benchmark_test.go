@@ -73,7 +73,7 @@ func benchmarkHandler(b *testing.B, given string) *handler {
 	}
 	records.Put(objects...)
 	h := &handler{
-		intake: newIntake(), metrics: metrics.New(func(string) bool { return true }), state: &engine.State{View: records},
+		bodyReader: newBodyReader(), metrics: metrics.New(func(string) bool { return true }), state: &engine.State{View: records},
 		record: func(*review.Answer) {}, log: zap.New(zap.WriteTo(io.Discard)),
 	}
 	h.use(e)

@@ -25,12 +25,12 @@ var jsonContentType = []string{"application/json"}
 
 // handler serves /validate and /mutate.
 type handler struct {
-	engine  atomic.Pointer[engine.Engine]
-	state   *engine.State
-	intake  *intake
-	metrics *metrics.Metrics
-	record  func(*review.Answer)
-	log     logr.Logger
+	engine     atomic.Pointer[engine.Engine]
+	state      *engine.State
+	bodyReader *bodyReader
+	metrics    *metrics.Metrics
+	record     func(*review.Answer)
+	log        logr.Logger
 	// draining asks callers to find another replica.
 	draining atomic.Bool
 }
@@ -61,11 +61,11 @@ func (h *handler) serve(route review.Route, w http.ResponseWriter, r *http.Reque
 	_ = control.SetReadDeadline(deadline)
 	_ = control.SetWriteDeadline(start.Add(timeout))
 
-	ws, refused := h.intake.read(ctx, w, r)
+	ws, refused := h.bodyReader.read(ctx, w, r)
 	if refused != nil {
 		return refused
 	}
-	defer h.intake.release(ws)
+	defer h.bodyReader.release(ws)
 	answer, err := review.Judge(ctx, h.engine.Load(), h.state, route, &ws.parser, ws.body.Bytes())
 	if err != nil {
 		return &refusal{http.StatusBadRequest, err}

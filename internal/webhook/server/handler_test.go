@@ -65,7 +65,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t}
 	f.handler = &handler{
-		intake: newIntake(), metrics: metrics.New(func(string) bool { return true }),
+		bodyReader: newBodyReader(), metrics: metrics.New(func(string) bool { return true }),
 		state:  &engine.State{View: store.New(model.BaseNeeds())},
 		record: func(*review.Answer) { f.recorded++ },
 		log:    funcr.New(func(_, line string) { f.logged.WriteString(line + "\n") }, funcr.Options{}),
@@ -145,7 +145,7 @@ func TestBadInput(t *testing.T) {
 		f.answers(sized(review.MaxSize, chunked), "admitted")
 		f.answers(sized(review.MaxSize+1, chunked), tooLarge)
 	}
-	if !f.intake.small.TryAcquire(smallInFlight) || !f.intake.large.TryAcquire(largeInFlight) {
+	if !f.bodyReader.small.TryAcquire(smallInFlight) || !f.bodyReader.large.TryAcquire(largeInFlight) {
 		t.Error("some request did not give its allowance back")
 	}
 }

@@ -94,7 +94,7 @@ func newServer(log logr.Logger, options Options) (*server, error) {
 			return 1
 		}))
 	s.ledger = &reservation.Ledger{Client: s.client, Namespace: namespace, TTL: options.ReservationTTL, Log: log, Count: m.Reservation}
-	s.handler = &handler{intake: newIntake(), metrics: m, log: log, state: &engine.State{
+	s.handler = &handler{bodyReader: newBodyReader(), metrics: m, log: log, state: &engine.State{
 		View: s.cache, Live: s.cache.Live, Ledger: s.ledger, Authorize: live.Authorizer{Client: s.client}.MayOverride,
 	}}
 	s.handler.use(e)

@@ -50,7 +50,7 @@ func Check(ctx context.Context, req *rule.Request, maxPools int) (rule.Findings,
 // checkAlone runs the tables over a CAPZ object.
 func checkAlone(req *rule.Request) rule.Findings {
 	o := req.Object
-	s := site{root: o.Root, creating: req.Old == nil}
+	s := specCheck{root: o.Root, creating: req.Old == nil}
 	switch o.Kind {
 	case kinds.ClassicPool, kinds.ClassicPoolTemplate:
 		s.spec, s.template = model.Spec(o).Value, o.Kind == kinds.ClassicPoolTemplate

@@ -18,7 +18,7 @@ var classicControlPlaneRows = table([]row{
 	required("version"), required("location"), required("identityRef"),
 	{path: "resourceGroupName", grade: advisory, flags: evenAbsent, needs: "a resource group",
 		fix:   "set it, or CAPZ takes the Cluster's name once the object has its label",
-		holds: func(s *site, v object.Value) bool { return v.Exists() || s.labelled }},
+		holds: func(s *specCheck, v object.Value) bool { return v.Exists() || s.labelled }},
 	oneOf("networkPlugin", "azure", "kubenet", "none"),
 	oneOf("networkPluginMode", "overlay"),
 	oneOf("networkPolicy", "azure", "calico", "cilium"),
@@ -35,26 +35,28 @@ var classicControlPlaneRows = table([]row{
 	shaped("version", "a version with three numbers, such as v1.33.2", fullVersion.MatchString).unless(fallingVersion),
 	shaped("dnsPrefix", dnsPrefixShape, isDNSPrefix).unless(blank).with(notTemplate),
 	{path: azureName, flags: notTemplate, needs: dnsPrefixShape + " in a name that stands in for dnsPrefix", fix: "set spec.dnsPrefix",
-		holds: func(s *site, v object.Value) bool { return !s.spec.Field("dnsPrefix").Empty() || isDNSPrefix(v.Text()) }},
+		holds: func(s *specCheck, v object.Value) bool {
+			return !s.spec.Field("dnsPrefix").Empty() || isDNSPrefix(v.Text())
+		}},
 	shaped("sshPublicKey", "a public key in authorized_keys format, encoded in base64", isPublicKey).unless(blank).with(notTemplate),
 	{path: "identity.userAssignedIdentityResourceID", flags: evenAbsent | notTemplate, needs: "this ID with type UserAssigned, and only then",
 		fix:   "make the type and the ID agree",
-		holds: func(s *site, v object.Value) bool { return v.Empty() != s.is("identity.type", "UserAssigned") }},
+		holds: func(s *specCheck, v object.Value) bool { return v.Empty() != s.is("identity.type", "UserAssigned") }},
 	{path: "disableLocalAccounts", flags: notTemplate | createOnly, needs: "aadProfile beside it", fix: "add that, or remove this field",
-		holds: func(s *site, _ object.Value) bool { return s.has("aadProfile") }},
+		holds: func(s *specCheck, _ object.Value) bool { return s.has("aadProfile") }},
 	{path: "networkPluginMode", flags: notTemplate, needs: "a network plugin other than kubenet for overlay", fix: "set networkPlugin: azure",
-		holds: func(s *site, _ object.Value) bool { return !s.is("networkPlugin", "kubenet") }},
+		holds: func(s *specCheck, _ object.Value) bool { return !s.is("networkPlugin", "kubenet") }},
 	{path: "networkDataplane", needs: "networkPluginMode: overlay and networkPolicy: cilium with the Cilium data plane", fix: "set both",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			return !v.Is("cilium") || (s.is("networkPluginMode", "overlay") && s.is("networkPolicy", "cilium"))
 		}},
 	{path: "networkPolicy", needs: "the Cilium data plane for the Cilium policy", fix: "set networkDataplane: cilium",
-		holds: func(s *site, v object.Value) bool { return !v.Is("cilium") || !s.is("networkDataplane", "azure") }},
+		holds: func(s *specCheck, v object.Value) bool { return !v.Is("cilium") || !s.is("networkDataplane", "azure") }},
 	shaped("virtualNetwork.cidrBlock", cidrShape, isCIDR).unless(blank),
 	shaped("virtualNetwork.subnet.cidrBlock", cidrShape, isCIDR).unless(blank),
 	{path: "virtualNetwork.subnet.cidrBlock", flags: evenAbsent, needs: "a subnet, given or default, that starts inside the virtual network",
 		fix: "choose a range inside virtualNetwork.cidrBlock",
-		holds: func(s *site, _ object.Value) bool {
+		holds: func(s *specCheck, _ object.Value) bool {
 			network, subnet := classicRanges(s.spec)
 			return !network.IsValid() || !subnet.IsValid() || network.Contains(subnet.Addr())
 		}},
@@ -93,12 +95,12 @@ var autoscalerProfileRows = func() (rows []row) {
 
 var securityRows = []row{
 	{path: "securityProfile.workloadIdentity", needs: "oidcIssuerProfile.enabled: true beside it", fix: "set that, or remove this block",
-		holds: func(s *site, _ object.Value) bool { return s.spec.Get("oidcIssuerProfile.enabled").True() }},
+		holds: func(s *specCheck, _ object.Value) bool { return s.spec.Get("oidcIssuerProfile.enabled").True() }},
 	{path: "securityProfile.azureKeyVaultKms", needs: "an identity of type UserAssigned beside it", fix: "set one, or remove this block",
-		holds: func(s *site, _ object.Value) bool { return s.is("identity.type", "UserAssigned") }},
+		holds: func(s *specCheck, _ object.Value) bool { return s.is("identity.type", "UserAssigned") }},
 	{path: "securityProfile.azureKeyVaultKms.keyVaultResourceID", flags: evenAbsent, needs: "this ID with Private access, and only then",
 		fix: "make keyVaultNetworkAccess and the ID agree",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			return v.Empty() != s.is("securityProfile.azureKeyVaultKms.keyVaultNetworkAccess", "Private")
 		}},
 	between("securityProfile.imageCleaner.intervalHours", 24, 2160),
@@ -106,7 +108,7 @@ var securityRows = []row{
 
 var extensionRows = []row{
 	{path: "extensions[].version", needs: "autoUpgradeMinorVersion: false beside it", fix: "set that, or remove the version",
-		holds: func(s *site, _ object.Value) bool {
+		holds: func(s *specCheck, _ object.Value) bool {
 			v := s.item.Field("autoUpgradeMinorVersion")
 			return v.Exists() && !v.True()
 		}},
@@ -119,7 +121,7 @@ const privateEndpoints = "virtualNetwork.subnet.privateEndpoints[]"
 var privateEndpointRows = []row{
 	shaped(privateEndpoints+".name", "a name of letters, digits, dots, underscores and hyphens", endpointName.MatchString).with(evenAbsent),
 	{path: privateEndpoints + ".privateLinkServiceConnections", flags: evenAbsent, needs: "at least one connection, each with a resource ID",
-		holds: func(_ *site, v object.Value) bool {
+		holds: func(_ *specCheck, v object.Value) bool {
 			for _, connection := range v.Items() {
 				if !resourceID.MatchString(connection.Field("privateLinkServiceID").Text()) {
 					return false
@@ -128,7 +130,7 @@ var privateEndpointRows = []row{
 			return v.Len() > 0
 		}},
 	{path: privateEndpoints + ".privateIPAddresses", needs: "addresses inside the subnet",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			_, subnet := classicRanges(s.spec)
 			for _, ip := range v.Items() {
 				if subnet.IsValid() && !subnet.Contains(address(ip.Text())) {
@@ -151,7 +153,7 @@ var managedClusterRows = table([]row{
 	clusterName,
 	shaped("networkProfile.dnsServiceIP", "an IP address", func(text string) bool { return address(text).IsValid() }).byAzure(),
 	{path: "networkProfile.dnsServiceIP", grade: hard, needs: "an address in serviceCidr other than its first", fix: "use the range's tenth address",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			services := cidr(s.spec.Get("networkProfile.serviceCidr"))
 			return !services.IsValid() || servesDNS(services, address(v.Text()))
 		}},
@@ -160,7 +162,7 @@ var managedClusterRows = table([]row{
 	podRangeRows("networkProfile.podCidr"), podRangeRows("networkProfile.podCidrs[]"),
 	[]row{
 		{path: "networkProfile.podCidr", grade: advisory, needs: "a pod range apart from the service range", fix: "move one of them",
-			holds: func(s *site, v object.Value) bool {
+			holds: func(s *specCheck, v object.Value) bool {
 				return !cidr(v).Overlaps(cidr(s.spec.Get("networkProfile.serviceCidr")))
 			}},
 		basicLoadBalancer("networkProfile.loadBalancerSku"), rangesOnPrivateCluster,
@@ -168,7 +170,7 @@ var managedClusterRows = table([]row{
 
 var rangesOnPrivateCluster = row{path: "apiServerAccessProfile.authorizedIPRanges", grade: advisory,
 	needs: "no authorized ranges on a private cluster, where they do not apply", fix: "remove them",
-	holds: func(s *site, v object.Value) bool {
+	holds: func(s *specCheck, v object.Value) bool {
 		return v.Empty() || !s.spec.Get("apiServerAccessProfile.enablePrivateCluster").True()
 	}}
 
@@ -185,13 +187,13 @@ var (
 
 // fallingVersion leaves a malformed update to immutable-fields, since CAPZ calls it a
 // downgrade. A version that only lacks its patch sorts as usual, and is refused here.
-func fallingVersion(s *site, v object.Value) bool {
+func fallingVersion(s *specCheck, v object.Value) bool {
 	return !s.creating && !shortVersion.MatchString(v.Text())
 }
 
 func basicLoadBalancer(path string) row {
 	return row{path: path, grade: advisory, needs: "the Standard load balancer, since Basic is out of support and allows one pool only", fix: "use Standard",
-		holds: func(_ *site, v object.Value) bool { return !isBasic(v) }}
+		holds: func(_ *specCheck, v object.Value) bool { return !isBasic(v) }}
 }
 
 func isBasic(sku object.Value) bool { return sku.Is("Basic") || sku.Is("basic") }
@@ -199,10 +201,10 @@ func isBasic(sku object.Value) bool { return sku.Is("Basic") || sku.Is("basic") 
 func scopeNamespace(field, scope string) row {
 	return row{path: "extensions[].scope." + field, flags: evenAbsent, needs: "this namespace with scope type " + scope + ", and only then",
 		fix:   "make scopeType and the namespace agree",
-		holds: func(s *site, v object.Value) bool { return v.Empty() != s.item.Get("scope.scopeType").Is(scope) }}
+		holds: func(s *specCheck, v object.Value) bool { return v.Empty() != s.item.Get("scope.scopeType").Is(scope) }}
 }
 
-func oneOutboundSource(_ *site, profile object.Value) bool {
+func oneOutboundSource(_ *specCheck, profile object.Value) bool {
 	sources := 0
 	for _, field := range [...]string{"managedOutboundIPs", "outboundIPs", "outboundIPPrefixes"} {
 		if !profile.Field(field).Empty() {
@@ -212,7 +214,7 @@ func oneOutboundSource(_ *site, profile object.Value) bool {
 	return sources <= 1
 }
 
-func isPrivateZone(s *site, v object.Value) bool {
+func isPrivateZone(s *specCheck, v object.Value) bool {
 	zone := v.Text()
 	return zone == "" || strings.EqualFold(zone, "System") || strings.EqualFold(zone, "None") ||
 		(s.spec.Get("apiServerAccessProfile.enablePrivateCluster").True() && privateZone.MatchString(zone))

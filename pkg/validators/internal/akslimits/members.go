@@ -12,8 +12,8 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
-// tally counts the agent pools that a pool object stands for, and those that run Windows.
-func tally(pool *object.Object) (all, windows int) {
+// countAgentPools counts the agent pools that a pool object stands for, and those that run Windows.
+func countAgentPools(pool *object.Object) (all, windows int) {
 	if pool == nil || pool.Kind != kinds.ASOPool {
 		if pool.Get("spec.osType").Is("Windows") {
 			windows = 1
@@ -33,8 +33,8 @@ func tally(pool *object.Object) (all, windows int) {
 
 // grows reports whether an update adds an agent pool, or makes one a Windows pool.
 func grows(req *rule.Request) bool {
-	allBefore, windowsBefore := tally(req.Old)
-	all, windows := tally(req.Object)
+	allBefore, windowsBefore := countAgentPools(req.Old)
+	all, windows := countAgentPools(req.Object)
 	return all > allBefore || windows > windowsBefore
 }
 
@@ -62,7 +62,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 	if req.Kind() == kinds.MachinePool {
 		path = "spec.template.spec.infrastructureRef"
 	}
-	if setting := barsWindows(controlPlane); setting.Exists() {
+	if setting := linuxOnlySetting(controlPlane); setting.Exists() {
 		for _, at := range windowsPaths(pool, controlPlane) {
 			if req.Kind() == kinds.MachinePool {
 				at = path
@@ -72,7 +72,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 		}
 	}
 
-	own, _ := tally(pool.Object)
+	own, _ := countAgentPools(pool.Object)
 	others, complete := countOthers(members, ref)
 	network := networkOf(controlPlane)
 	if own+others > 1 && isBasic(network.Get("loadBalancerSKU").Or(network.Get("loadBalancerSku"))) {
@@ -92,7 +92,7 @@ func countOthers(members []model.Member, self object.Ref) (all, complete int) {
 		if m.Terminating() || m.MachinePool.InfrastructureRef() == self || (m.Pool.Object != nil && m.Pool.Ref == self) {
 			continue
 		}
-		n, _ := tally(m.Pool.Object)
+		n, _ := countAgentPools(m.Pool.Object)
 		all += n
 		if m.Pool.Object != nil && m.MachinePool.Object != nil {
 			complete += n
@@ -101,8 +101,8 @@ func countOthers(members []model.Member, self object.Ref) (all, complete int) {
 	return all, complete
 }
 
-// barsWindows returns the setting that rules out Windows pools. It is absent if there is none.
-func barsWindows(controlPlane model.ControlPlane) model.Field {
+// linuxOnlySetting returns the setting that rules out Windows pools. It is absent if there is none.
+func linuxOnlySetting(controlPlane model.ControlPlane) model.Field {
 	network := networkOf(controlPlane)
 	switch {
 	case network.Get("networkPlugin").Is("kubenet"):
@@ -127,13 +127,13 @@ func windowsPaths(pool model.Pool, controlPlane model.ControlPlane) (paths []str
 
 // checkAgainstPools judges a control plane's network by the Windows pools that its cluster has.
 func checkAgainstPools(ctx context.Context, req *rule.Request, cluster string) (findings rule.Findings, err error) {
-	setting := barsWindows(model.ControlPlane{Object: req.Object})
-	if !setting.Exists() || barsWindows(model.ControlPlane{Object: req.Old}).Equal(setting.Value) {
+	setting := linuxOnlySetting(model.ControlPlane{Object: req.Object})
+	if !setting.Exists() || linuxOnlySetting(model.ControlPlane{Object: req.Old}).Equal(setting.Value) {
 		return nil, nil
 	}
 	members, err := model.Members(ctx, req, req.Object.Namespace, cluster)
 	for _, m := range members {
-		if _, windows := tally(m.Pool.Object); windows > 0 && !m.Terminating() {
+		if _, windows := countAgentPools(m.Pool.Object); windows > 0 && !m.Terminating() {
 			findings.Add(aks.DenyIf(req.Old != nil && m.Pool.HasNodes(),
 				rule.Denyf(setting.Path(), "AKS allows only Linux pools with %s, but %s runs Windows", setting.Value, m.Pool.Ref).
 					Fix("delete that pool first")))

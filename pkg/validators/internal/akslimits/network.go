@@ -31,7 +31,7 @@ func checkCluster(ctx context.Context, req *rule.Request) (rule.Findings, error)
 	if err != nil {
 		return nil, err
 	}
-	s := site{root: cluster.Root, spec: cluster.Get("spec"), network: networkOf(controlPlane).Value}
+	s := specCheck{root: cluster.Root, spec: cluster.Get("spec"), network: networkOf(controlPlane).Value}
 	s.run(clusterRows)
 	if kind.Kind == "" && len(s.findings) > 0 {
 		// A new Cluster with a topology names no control plane yet.

@@ -17,7 +17,7 @@ var (
 		fix: "set such a name in spec.name, or in azureName of an embedded pool", holds: isPoolName}
 	maxPods     = between("maxPods", 10, 250)
 	systemLinux = row{path: "osType", needs: "Linux on a System pool", fix: "keep this pool in User mode",
-		holds: func(s *site, v object.Value) bool { return !v.Is("Windows") || !s.system() }}
+		holds: func(s *specCheck, v object.Value) bool { return !v.Is("Windows") || !s.system() }}
 )
 
 var classicPoolRows = table([]row{
@@ -36,16 +36,16 @@ var classicPoolRows = table([]row{
 		holdsKey: func(key string) bool { return !strings.HasPrefix(key, "kubernetes.azure.com") }},
 	shaped("nodePublicIPPrefixID", "the resource ID of a public IP prefix", publicIPPrefixID.MatchString).with(createOnly),
 	{path: "nodePublicIPPrefixID", flags: createOnly, needs: "enableNodePublicIP: true beside it", fix: "set that, or remove the prefix",
-		holds: func(s *site, _ object.Value) bool { return s.spec.Field("enableNodePublicIP").True() }},
+		holds: func(s *specCheck, _ object.Value) bool { return s.spec.Field("enableNodePublicIP").True() }},
 	shaped("subnetName", "2 to 80 letters, digits, dots, underscores and hyphens, with a letter or digit at each end",
 		word(2, 80, "._-")).with(createOnly | notTemplate),
 }, flagged(createOnly, nodeConfigRows), []row{
 	{path: "taints[]", grade: hard, needs: systemTaints, fix: systemTaintsFix, patch: "nodeTaints",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			return !s.system() || v.Field("key").Is("CriticalAddonsOnly") || v.Field("effect").Is("PreferNoSchedule")
 		}},
 	systemSize("sku"),
-}, autoscalerRows("scaling.minSize", "scaling.maxSize", func(s *site) bool { return s.has("scaling") }), sharedPoolRows)
+}, autoscalerRows("scaling.minSize", "scaling.maxSize", func(s *specCheck) bool { return s.has("scaling") }), sharedPoolRows)
 
 // nodeConfigRows are CAPZ's checks of a classic pool's kubelet and Linux settings.
 var nodeConfigRows = []row{
@@ -58,7 +58,7 @@ var nodeConfigRows = []row{
 	shaped("kubeletConfig.allowedUnsafeSysctls[]", "one of kernel.sem, kernel.shm*, kernel.msg*, fs.mqueue.* and net.*", unsafeSysctl.MatchString),
 	atLeast("linuxOSConfig.swapFileSizeMB", 1),
 	{path: "linuxOSConfig.swapFileSizeMB", needs: "kubeletConfig.failSwapOn: false beside it", fix: "set that, or remove the swap file",
-		holds: func(s *site, _ object.Value) bool {
+		holds: func(s *specCheck, _ object.Value) bool {
 			v := s.spec.Get("kubeletConfig.failSwapOn")
 			return v.Exists() && !v.True()
 		}},
@@ -81,13 +81,13 @@ var asoPoolRows = table([]row{
 			return !strings.HasPrefix(key, "kubernetes.azure.com/") || key == "kubernetes.azure.com/scalesetpriority"
 		}},
 	{path: "nodeTaints[]", grade: hard, needs: systemTaints, fix: systemTaintsFix,
-		holds: func(s *site, v object.Value) bool { return !s.system() || isSystemTaint(v.Text()) }},
+		holds: func(s *specCheck, v object.Value) bool { return !s.system() || isSystemTaint(v.Text()) }},
 	{path: "scaleSetEvictionPolicy", grade: hard, needs: "scaleSetPriority: Spot beside it", fix: "remove it from a regular pool",
-		holds: func(s *site, _ object.Value) bool { return s.spot() }},
+		holds: func(s *specCheck, _ object.Value) bool { return s.spot() }},
 	systemSize("vmSize"),
 }, autoscalerRows("minCount", "maxCount", asoAutoscaled), []row{
 	{path: "count", grade: advisory, needs: "a count from minCount to maxCount", fix: "remove it, and leave the count to the autoscaler",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			return !asoAutoscaled(s) || (ordered(s.spec.Field("minCount"), v) && ordered(v, s.spec.Field("maxCount")))
 		}},
 }, sharedPoolRows)
@@ -95,13 +95,15 @@ var asoPoolRows = table([]row{
 // sharedPoolRows are Azure's rules on the fields that both APIs spell alike.
 var sharedPoolRows = []row{
 	{path: "scaleSetPriority", grade: hard, needs: "regular VMs in a System pool", fix: "keep a Spot pool in User mode",
-		holds: func(s *site, v object.Value) bool { return !v.Is("Spot") || !s.system() }},
+		holds: func(s *specCheck, v object.Value) bool { return !v.Is("Spot") || !s.system() }},
 	{path: "spotMaxPrice", grade: hard, needs: "-1, or a positive price with at most 5 decimals, on a Spot pool",
-		holds: func(s *site, v object.Value) bool { return !s.spot() || isSpotPrice(v) }},
+		holds: func(s *specCheck, v object.Value) bool { return !s.spot() || isSpotPrice(v) }},
 	{path: "linuxOSConfig", grade: hard, needs: "a Linux pool for these settings", fix: "remove them from a Windows pool",
-		holds: func(s *site, v object.Value) bool { return v.Empty() || !s.is("osType", "Windows") }},
+		holds: func(s *specCheck, v object.Value) bool { return v.Empty() || !s.is("osType", "Windows") }},
 	{path: "scaleDownMode", grade: advisory, needs: "Delete on a pool with ephemeral OS disks", fix: "use Delete, or managed disks",
-		holds: func(s *site, v object.Value) bool { return !v.Is("Deallocate") || !s.is("osDiskType", "Ephemeral") }},
+		holds: func(s *specCheck, v object.Value) bool {
+			return !v.Is("Deallocate") || !s.is("osDiskType", "Ephemeral")
+		}},
 	{path: "nodeLabels", grade: advisory, needs: "keys outside kubernetes.io/", fix: "use a prefix of your own",
 		holdsKey: func(key string) bool { return !strings.HasPrefix(key, "kubernetes.io/") }},
 }
@@ -116,8 +118,8 @@ var (
 	unsafeSysctl     = regexp.MustCompile(`^(kernel\.sem|(kernel\.shm|kernel\.msg|fs\.mqueue\.|net\.).+)$`)
 )
 
-func autoscalerRows(minimum, maximum string, autoscaled func(*site) bool) []row {
-	off := func(s *site, _ object.Value) bool { return !autoscaled(s) }
+func autoscalerRows(minimum, maximum string, autoscaled func(*specCheck) bool) []row {
+	off := func(s *specCheck, _ object.Value) bool { return !autoscaled(s) }
 	bound := func(path, patch string) row {
 		r := between(path, 0, maxNodes).byAzure().with(evenAbsent).unless(off)
 		r.needs, r.patch = r.needs+" on an autoscaled pool", patch
@@ -132,7 +134,7 @@ func autoscalerRows(minimum, maximum string, autoscaled func(*site) bool) []row 
 
 func systemSize(path string) row {
 	return row{path: path, grade: advisory, needs: "a size outside the B series on a System pool", fix: "choose a general-purpose size such as Standard_D4s_v5",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			const burstable = `"Standard_B`
 			raw := v.Raw()
 			return len(raw) <= len(burstable) || !strings.EqualFold(string(raw[:len(burstable)]), burstable) || !s.system()
@@ -147,12 +149,12 @@ func flagged(flags flag, rows []row) []row {
 	return rows
 }
 
-func (s *site) system() bool { return s.is("mode", "System") }
+func (s *specCheck) system() bool { return s.is("mode", "System") }
 
-func (s *site) spot() bool { return s.is("scaleSetPriority", "Spot") }
+func (s *specCheck) spot() bool { return s.is("scaleSetPriority", "Spot") }
 
 // asoAutoscaled leaves out pools of single VMs, whose bounds are in their profile.
-func asoAutoscaled(s *site) bool {
+func asoAutoscaled(s *specCheck) bool {
 	return s.spec.Field("enableAutoScaling").True() && !s.has("virtualMachinesProfile")
 }
 
@@ -164,10 +166,10 @@ func ordered(low, high object.Value) bool {
 }
 
 func notAbove(path string) predicate {
-	return func(s *site, v object.Value) bool { return ordered(v, s.spec.Get(path)) }
+	return func(s *specCheck, v object.Value) bool { return ordered(v, s.spec.Get(path)) }
 }
 
-func isPoolName(s *site, v object.Value) bool {
+func isPoolName(s *specCheck, v object.Value) bool {
 	name, longest := v.Text(), 12
 	if s.is("osType", "Windows") {
 		longest = 6

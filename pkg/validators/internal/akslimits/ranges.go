@@ -72,14 +72,14 @@ func usesPodRange(network object.Value) bool {
 	return network.Field("networkPlugin").Is("kubenet") || network.Field("networkPluginMode").Is("overlay")
 }
 
-func avoidsReserved(_ *site, v object.Value) bool {
+func avoidsReserved(_ *specCheck, v object.Value) bool {
 	return !slices.ContainsFunc(reserved, cidr(v).Overlaps)
 }
 
 func reservedRows(path string) []row {
 	return []row{
 		{path: path, grade: hard, needs: "a range outside its reserved " + reservedList, fix: moveRange,
-			holds: func(_ *site, v object.Value) bool {
+			holds: func(_ *specCheck, v object.Value) bool {
 				prefix := cidr(v)
 				return !slices.ContainsFunc(reserved, func(r netip.Prefix) bool { return r.Overlaps(prefix) && r.Bits() <= prefix.Bits() })
 			}},
@@ -90,14 +90,17 @@ func reservedRows(path string) []row {
 func serviceRangeRows(path string) []row {
 	return slices.Concat([]row{shaped(path, cidrShape, isCIDR).byAzure()}, reservedRows(path), []row{
 		{path: path, grade: advisory, needs: "a service range no larger than /12", fix: "choose a smaller one",
-			holds: func(_ *site, v object.Value) bool { prefix := cidr(v); return !prefix.IsValid() || prefix.Bits() >= 12 }},
+			holds: func(_ *specCheck, v object.Value) bool {
+				prefix := cidr(v)
+				return !prefix.IsValid() || prefix.Bits() >= 12
+			}},
 	})
 }
 
 func podRangeRows(path string) []row {
 	return slices.Insert(reservedRows(path), 1, shaped(path, cidrShape, isCIDR).byAzure(),
 		row{path: path, grade: hard, needs: "a pod range, with overlay or kubenet, that spans none of its reserved " + reservedList, fix: moveRange,
-			holds: func(s *site, v object.Value) bool { return !usesPodRange(s.network) || avoidsReserved(s, v) }})
+			holds: func(s *specCheck, v object.Value) bool { return !usesPodRange(s.network) || avoidsReserved(s, v) }})
 }
 
 const (
@@ -108,7 +111,7 @@ const (
 // clusterRows apply to the Cluster of an AKS control plane.
 var clusterRows = table(serviceRangeRows(servicesPath+"[]"), podRangeRows(podsPath+"[]"), []row{
 	{path: podsPath + "[]", grade: advisory, needs: "a pod range, with overlay or kubenet, apart from the service range", fix: "move one of them",
-		holds: func(s *site, v object.Value) bool {
+		holds: func(s *specCheck, v object.Value) bool {
 			return !usesPodRange(s.network) || !cidr(v).Overlaps(cidr(s.spec.Get(servicesPath).Index(0)))
 		}},
 	between("topology.workers.machinePools[].replicas", 0, maxNodes).byAzure(),

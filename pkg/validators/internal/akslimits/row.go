@@ -36,7 +36,7 @@ const (
 )
 
 // predicate reports whether a value is acceptable.
-type predicate func(s *site, v object.Value) bool
+type predicate func(s *specCheck, v object.Value) bool
 
 // row is one requirement on one field.
 type row struct {
@@ -88,38 +88,38 @@ func (r row) byAzure() row { r.grade = hard; return r }
 // The constructors of common rows. Their grade is capz.
 
 func required(path string) row {
-	return row{path: path, flags: evenAbsent, needs: "a value", fix: "set it", holds: func(_ *site, v object.Value) bool { return v.Exists() }}
+	return row{path: path, flags: evenAbsent, needs: "a value", fix: "set it", holds: func(_ *specCheck, v object.Value) bool { return v.Exists() }}
 }
 
 func oneOf(path string, values ...string) row {
 	return row{path: path, needs: "one of " + strings.Join(values, ", "), fix: "choose one of those",
-		holds: func(_ *site, v object.Value) bool { return slices.ContainsFunc(values, v.Is) }}
+		holds: func(_ *specCheck, v object.Value) bool { return slices.ContainsFunc(values, v.Is) }}
 }
 
 func between(path string, low, high int64) row {
 	return row{path: path, needs: fmt.Sprintf("a whole number from %d to %d", low, high), fix: "choose one in that range",
-		holds: func(_ *site, v object.Value) bool { n, ok := v.Int(); return ok && low <= n && n <= high }}
+		holds: func(_ *specCheck, v object.Value) bool { n, ok := v.Int(); return ok && low <= n && n <= high }}
 }
 
 func atLeast(path string, low int64) row {
 	return row{path: path, needs: fmt.Sprintf("a whole number of at least %d", low), fix: "raise it",
-		holds: func(_ *site, v object.Value) bool { n, ok := v.Int(); return ok && low <= n }}
+		holds: func(_ *specCheck, v object.Value) bool { n, ok := v.Int(); return ok && low <= n }}
 }
 
 func shaped(path, needs string, holds func(string) bool) row {
-	return row{path: path, needs: needs, holds: func(_ *site, v object.Value) bool { return v.Type() == object.String && holds(v.Text()) }}
+	return row{path: path, needs: needs, holds: func(_ *specCheck, v object.Value) bool { return v.Type() == object.String && holds(v.Text()) }}
 }
 
 func typed(path string, want object.Type) row {
 	return row{path: path, grade: mistyped, needs: "a value of type " + string(want), fix: "write it as that type, minding YAML's quotes",
-		holds: func(_ *site, v object.Value) bool { return v.Type() == want }}
+		holds: func(_ *specCheck, v object.Value) bool { return v.Type() == want }}
 }
 
 // unless excuses the values for which another predicate holds.
 func (r row) unless(excused predicate) row {
 	holds := r.holds
-	r.holds = func(s *site, v object.Value) bool { return excused(s, v) || holds(s, v) }
+	r.holds = func(s *specCheck, v object.Value) bool { return excused(s, v) || holds(s, v) }
 	return r
 }
 
-func blank(_ *site, v object.Value) bool { return v.Is("") }
+func blank(_ *specCheck, v object.Value) bool { return v.Is("") }

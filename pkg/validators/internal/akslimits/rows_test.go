@@ -108,7 +108,7 @@ func observe(t *testing.T, rows []row) []map[bool]bool {
 		if r.holdsKey != nil {
 			rows[i].holdsKey = func(key string) bool { return record(r.holdsKey(key)) }
 		} else {
-			rows[i].holds = func(s *site, v object.Value) bool { return record(r.holds(s, v)) }
+			rows[i].holds = func(s *specCheck, v object.Value) bool { return record(r.holds(s, v)) }
 		}
 	}
 	return seen

@@ -28,13 +28,13 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (findings rule.Findin
 		ref := resource.Ref()
 		act := fmt.Sprintf("dropping or renaming %s would delete it from Azure", describe(ref))
 		policy := resource.Get("metadata.annotations").Field(model.ReconcilePolicyAnnotation)
-		bearer := firstLabelled(req.Old, place.MachinePool.Object)
+		protected := firstLabelled(req.Old, place.MachinePool.Object)
 		switch {
 		case policy.Is("detach-on-delete") || policy.Is("skip"):
 			findings.Add(rule.Warnf(resourcesPath, "dropping or renaming %s leaves it in Azure with nothing to manage it, as its reconcile policy is %s",
 				describe(ref), policy).Fix("restore the entry if that is not meant"))
-		case ref.Kind == kinds.AgentPool && req.Kind() == kinds.ASOPool && bearer != nil:
-			findings.Add(refuse(resourcesPath, act, bearer))
+		case ref.Kind == kinds.AgentPool && req.Kind() == kinds.ASOPool && protected != nil:
+			findings.Add(refuse(resourcesPath, act, protected))
 		case ref.Kind == kinds.ManagedCluster || ref.Kind == kinds.ResourceGroup:
 			finding := rule.Denyf(resourcesPath, "%s, with everything in it", act).
 				Fix("restore the entry; to give it up but keep it in Azure, first annotate it %s: detach-on-delete", model.ReconcilePolicyAnnotation)

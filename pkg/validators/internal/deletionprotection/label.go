@@ -46,8 +46,8 @@ func firstLabelled(objects ...*object.Object) *object.Object {
 }
 
 // refuse denies an act because of the object that carries the Label.
-func refuse(path, act string, bearer *object.Object) rule.Finding {
-	finding := rule.Denyf(path, "%s, and %s is labelled %s", act, bearer.Ref, Label).
+func refuse(path, act string, protected *object.Object) rule.Finding {
+	finding := rule.Denyf(path, "%s, and %s is labelled %s", act, protected.Ref, Label).
 		Fix("if this is meant, remove that label in an earlier commit")
 	finding.Final = true // Removing the label is simpler than any override.
 	return finding
@@ -64,24 +64,24 @@ func CheckDelete(ctx context.Context, req *rule.Request) (rule.Findings, error) 
 	if err != nil || place.Cluster.Object == nil {
 		return nil, err
 	}
-	var bearer *object.Object
+	var protected *object.Object
 	act := "this would delete a node pool"
 	switch {
 	case o.Ref == place.Cluster.ControlPlaneRef() || o.Ref == place.Cluster.InfrastructureRef():
-		bearer, act = firstLabelled(place.Cluster.Object), "this would destroy the cluster"
+		protected, act = firstLabelled(place.Cluster.Object), "this would destroy the cluster"
 	case o.Kind == kinds.MachinePool:
 		pool, err := poolOf(ctx, req, place.MachinePool)
 		if err != nil {
 			return nil, err
 		}
-		bearer = firstLabelled(o, pool)
+		protected = firstLabelled(o, pool)
 	case slices.Contains(protectable, o.Kind):
-		bearer = firstLabelled(o, place.MachinePool.Object)
+		protected = firstLabelled(o, place.MachinePool.Object)
 	}
-	if bearer == nil || bearer.Terminating() {
+	if protected == nil || protected.Terminating() {
 		return nil, nil
 	}
-	return rule.Findings{refuse("metadata.name", act, bearer)}, nil
+	return rule.Findings{refuse("metadata.name", act, protected)}, nil
 }
 
 func checkCluster(cluster model.Cluster) rule.Findings {
@@ -110,19 +110,19 @@ func CheckTopology(ctx context.Context, req *rule.Request) (findings rule.Findin
 		if next.TopologyPool(name).Exists() {
 			continue
 		}
-		bearer, err := topologyBearer(ctx, req.Live(), old, name)
+		protected, err := protectedTopologyPool(ctx, req.Live(), old, name)
 		if err != nil {
 			return nil, err
 		}
-		if bearer != nil {
-			findings.Add(refuse(model.TopologyPoolsPath, fmt.Sprintf("dropping %s would delete a node pool", object.Quote(name)), bearer))
+		if protected != nil {
+			findings.Add(refuse(model.TopologyPoolsPath, fmt.Sprintf("dropping %s would delete a node pool", object.Quote(name)), protected))
 		}
 	}
 	return findings, nil
 }
 
-// topologyBearer returns the labelled half of the pool that a topology's entry stands for, or nil.
-func topologyBearer(ctx context.Context, view model.View, cluster model.Cluster, entry string) (*object.Object, error) {
+// protectedTopologyPool returns the labelled half of the pool that a topology's entry stands for, or nil.
+func protectedTopologyPool(ctx context.Context, view model.View, cluster model.Cluster, entry string) (*object.Object, error) {
 	machinePools, err := model.MachinePools(ctx, view, cluster.Namespace, cluster.Name)
 	if err != nil {
 		return nil, err
@@ -133,8 +133,8 @@ func topologyBearer(ctx context.Context, view model.View, cluster model.Cluster,
 			return nil, err
 		}
 		m := model.Member{Pool: model.Pool{Object: pool}, MachinePool: machinePool}
-		if bearer := firstLabelled(pool, machinePool.Object); bearer != nil && m.TopologyName() == entry && !m.Terminating() {
-			return bearer, nil
+		if protected := firstLabelled(pool, machinePool.Object); protected != nil && m.TopologyName() == entry && !m.Terminating() {
+			return protected, nil
 		}
 	}
 	return nil, nil

@@ -104,8 +104,8 @@ func azureGroup(ctx context.Context, view model.View, controlPlane *object.Objec
 	return a.group, err
 }
 
-// namesakes returns the control planes that may manage an AKS cluster, under any name of its group.
-func namesakes(ctx context.Context, view model.View, group, name string) (found []*object.Object, err error) {
+// controlPlanesNamed returns the control planes that may manage an AKS cluster, under any name of its group.
+func controlPlanesNamed(ctx context.Context, view model.View, group, name string) (found []*object.Object, err error) {
 	parents, err := view.Find(ctx, model.Query{Index: byGroupAlias, Key: group})
 	if err != nil {
 		return nil, err
@@ -138,11 +138,11 @@ func (s *search) aksCluster(ctx context.Context, old *object.Object) error {
 	if err != nil {
 		return err
 	}
-	others, err := namesakes(ctx, s.view, group, ours.name)
+	others, err := controlPlanesNamed(ctx, s.view, group, ours.name)
 	if err != nil {
 		return err
 	}
-	var rivals rule.Findings
+	var conflicts rule.Findings
 	for _, other := range others {
 		theirs, _ := addressOf(other)
 		known := ours.subscription != "" && theirs.subscription != ""
@@ -154,10 +154,10 @@ func (s *search) aksCluster(ctx context.Context, old *object.Object) error {
 		} else if theirGroup != group {
 			continue
 		}
-		rivalry, err := s.contest(ctx, other)
+		conflict, err := s.conflictWith(ctx, other)
 		if err != nil {
 			return err
-		} else if rivalry == none {
+		} else if conflict == none {
 			continue
 		}
 		proviso := ""
@@ -167,9 +167,9 @@ func (s *search) aksCluster(ctx context.Context, old *object.Object) error {
 		finding := rule.Denyf(s.namePath(), "AKS cluster %s in resource group %s is also managed by %s in namespace %s, so %sthe two overwrite each other and deleting either deletes it",
 			object.Quote(ours.name), object.Quote(group), other.Ref, object.Quote(other.Namespace), proviso).
 			Fix("choose another name or resource group, or to take it over, first pause the other Cluster")
-		rivals.Add(aks.DenyIf(known && rivalry == active, finding))
+		conflicts.Add(aks.DenyIf(known && conflict == active, finding))
 	}
-	s.report(rivals)
+	s.report(conflicts)
 	return nil
 }
 

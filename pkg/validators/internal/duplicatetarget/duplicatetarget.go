@@ -35,39 +35,39 @@ func Needs() model.Needs {
 	}
 }
 
-// claimant is an object together with its place.
-type claimant struct {
+// owner is an object together with its place.
+type owner struct {
 	*object.Object
 	place model.Place
 }
 
-func locate(ctx context.Context, view model.View, o *object.Object) (claimant, error) {
+func locate(ctx context.Context, view model.View, o *object.Object) (owner, error) {
 	place, err := model.Locate(ctx, view, &model.Change{Operation: rule.Update, Object: o, Old: o}, false)
-	return claimant{o, place}, err
+	return owner{o, place}, err
 }
 
-// withdrawn reports whether the object has stopped managing anything, whatever its Cluster does.
-func (c claimant) withdrawn() bool {
+// inactive reports whether the object has stopped managing anything, whatever its Cluster does.
+func (c owner) inactive() bool {
 	return c.place.Phase.Leaving() || c.Get(PausedPath).Exists()
 }
 
-func (c claimant) sameCluster(other claimant) bool {
+func (c owner) sameCluster(other owner) bool {
 	return c.place.Cluster.Object != nil && c.Namespace == other.Namespace && c.place.ClusterName == other.place.ClusterName
 }
 
-// rivalry says whether two claimants will both act.
-type rivalry int
+// conflict says whether two claimants will both act.
+type conflict int
 
 const (
-	none rivalry = iota
+	none conflict = iota
 	// pending means that one of them has no Cluster yet, and the one to come may be paused.
 	pending
 	active
 )
 
-func (c claimant) contest(other claimant) rivalry {
+func (c owner) conflictWith(other owner) conflict {
 	switch {
-	case c.withdrawn() || other.withdrawn():
+	case c.inactive() || other.inactive():
 		return none
 	case c.sameCluster(other):
 		// A pause holds both back, and ends for both at once.
@@ -165,8 +165,8 @@ func (s *search) run(ctx context.Context, old *object.Object) error {
 	return s.entries(ctx, old)
 }
 
-// contest says whether the subject and another object will both act.
-func (s *search) contest(ctx context.Context, o *object.Object) (rivalry, error) {
+// conflictWith says whether the subject and another object will both act.
+func (s *search) conflictWith(ctx context.Context, o *object.Object) (conflict, error) {
 	if o.Ref == s.subject.Ref {
 		return none, nil
 	}
@@ -174,21 +174,21 @@ func (s *search) contest(ctx context.Context, o *object.Object) (rivalry, error)
 	if err != nil {
 		return none, err
 	}
-	subject := claimant{s.subject, place}
+	subject := owner{s.subject, place}
 	other, err := locate(ctx, s.view, o)
 	if err != nil || (s.elsewhereOnly && subject.sameCluster(other)) {
 		return none, err
 	}
-	return subject.contest(other), nil
+	return subject.conflictWith(other), nil
 }
 
 // report adds the surest of the findings about one claim, if there are any.
-func (s *search) report(rivals rule.Findings) {
-	for _, finding := range rivals {
+func (s *search) report(conflicts rule.Findings) {
+	for _, finding := range conflicts {
 		if finding.Severity == rule.Deny {
 			s.findings.Add(finding)
 			return
 		}
 	}
-	s.findings.Add(rivals[:min(1, len(rivals))]...)
+	s.findings.Add(conflicts[:min(1, len(conflicts))]...)
 }

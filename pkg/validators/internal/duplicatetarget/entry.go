@@ -71,9 +71,9 @@ func (s *search) entries(ctx context.Context, old *object.Object) error {
 		}
 		for _, parent := range parents {
 			// A pending rival counts too: under a paused Cluster, CAPZ still applies its entries over the other's.
-			if rivalry, err := s.contest(ctx, parent); err != nil {
+			if conflict, err := s.conflictWith(ctx, parent); err != nil {
 				return err
-			} else if rivalry != none {
+			} else if conflict != none {
 				s.findings.Add(rule.Denyf("spec.resources["+strconv.Itoa(i)+"].metadata.name",
 					"%s is also embedded in %s, so the two overwrite each other and deleting either deletes it", ref, parent.Ref).
 					Fix("give it another name, or first remove it from the other"))

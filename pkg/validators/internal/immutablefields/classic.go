@@ -66,10 +66,10 @@ var controlPlaneClass = slices.Concat(
 	each(row{rule: keep, remedy: "keep the block and set enabled to false in it"},
 		"securityProfile.azureKeyVaultKms", "securityProfile.workloadIdentity", "securityProfile.imageCleaner"),
 	each(row{rule: keep, remedy: "keep the block and set securityMonitoring.enabled to false in it"}, "securityProfile.defender"),
-	each(row{list: "extensions", rule: both, shells: true, remedy: newExtension}, "extensionType", "plan", "releaseTrain", "version"),
+	each(row{list: "extensions", rule: both, ignoreEmpty: true, remedy: newExtension}, "extensionType", "plan", "releaseTrain", "version"),
 	[]row{
 		{list: "extensions", path: "identity", rule: fixed, zero: true, remedy: newExtension},
-		{list: "extensions", path: "scope", rule: fixed, shells: true, remedy: newExtension},
+		{list: "extensions", path: "scope", rule: fixed, ignoreEmpty: true, remedy: newExtension},
 	},
 )
 

@@ -45,8 +45,8 @@ func (r *row) differences(found []difference, d difference, name string, depth i
 	if len(found) == maxDifferences || d.equal() || (depth > 0 && r.alike(name, d.sides)) {
 		return found
 	}
-	shell := r.shells && slices.Contains(structs, name)
-	opens := func(v object.Value) bool { return v.Type() == object.Map || (shell && !v.Exists()) }
+	alwaysWritten := r.ignoreEmpty && slices.Contains(structs, name)
+	opens := func(v object.Value) bool { return v.Type() == object.Map || (alwaysWritten && !v.Exists()) }
 	switch {
 	case depth == maxDepth || r.secret:
 	case opens(d.old) && opens(d.now):
@@ -78,9 +78,9 @@ func (r *row) differences(found []difference, d difference, name string, depth i
 func (r *row) alike(name string, v sides) bool {
 	blank := func(v object.Value) bool {
 		return !v.Exists() || (v.Empty() && (v.Type() == object.List ||
-			(r.shells && (v.Type() == object.String || slices.Contains(plainScalars, name)))))
+			(r.ignoreEmpty && (v.Type() == object.String || slices.Contains(plainScalars, name)))))
 	}
-	return (blank(v.old) && blank(v.now)) || (r.shells && slices.Contains(quantities, name) && sameQuantity(v))
+	return (blank(v.old) && blank(v.now)) || (r.ignoreEmpty && slices.Contains(quantities, name) && sameQuantity(v))
 }
 
 func sameQuantity(v sides) bool {

@@ -98,9 +98,9 @@ func tableOf(entry object.Value) *embeddedTable {
 // embeddedFault is a guarded field that has changed.
 type embeddedFault struct {
 	sides
-	path     string
-	grade    grade
-	likeness likeness
+	path       string
+	grade      grade
+	comparison comparison
 }
 
 func (t *embeddedTable) faults(entry sides) []embeddedFault {
@@ -119,12 +119,12 @@ func (t *embeddedTable) faults(entry sides) []embeddedFault {
 		if old.Equal(now) {
 			continue
 		}
-		likeness := r.compare(sides{old, now})
+		comparison := r.compare(sides{old, now})
 		if r.block != "" && !spec.now.Field(r.block).Exists() {
-			likeness = min(likeness, unclear)
+			comparison = min(comparison, unclear)
 		}
-		if likeness != same {
-			faults = append(faults, embeddedFault{sides{old, now}, path, r.grade, likeness})
+		if comparison != same {
+			faults = append(faults, embeddedFault{sides{old, now}, path, r.grade, comparison})
 		}
 	}
 	return faults
@@ -153,7 +153,7 @@ func (t *embeddedTable) exists(ctx context.Context, req *rule.Request, entry mat
 		return false, nil
 	case req.FromFiles:
 		return true, nil
-	case entryRef(model.FirstResource(req.Old, t.kind).Value) != entryRef(entry.old) && awaited(req.Old, entryRef(entry.old)):
+	case entryRef(model.FirstResource(req.Old, t.kind).Value) != entryRef(entry.old) && notReady(req.Old, entryRef(entry.old)):
 		// The host's own state speaks for its first entry alone.
 		return false, nil
 	case t.host == kinds.ASOPool:
@@ -171,8 +171,8 @@ func (t *embeddedTable) exists(ctx context.Context, req *rule.Request, entry mat
 	return controlPlane.RunningVersion() != "", err
 }
 
-// awaited reports whether a host's status lists its resources, and this one is not among those that are ready.
-func awaited(host *object.Object, ref object.Ref) bool {
+// notReady reports whether a host's status lists its resources, and this one is not among those that are ready.
+func notReady(host *object.Object, ref object.Ref) bool {
 	listed := host.Get("status.resources")
 	for _, status := range listed.Items() {
 		if resource := status.Field("resource"); resource.Field("name").Is(ref.Name) && resource.Field("group").Is(ref.Kind.Group) &&
@@ -190,7 +190,7 @@ func (t *embeddedTable) finding(f embeddedFault, at int, exists bool) rule.Findi
 		undo = "leave it out"
 	}
 	switch {
-	case f.likeness == unclear:
+	case f.comparison == unclear:
 		return rule.Warnf(path, "%s, and if that changes the resource, %s", f.describe(), f.grade.why).
 			Fix("if the change is refused, %s", undo)
 	case !exists:

@@ -26,11 +26,11 @@ var (
 	advisory = grade{name: "warned about", why: "Azure is not known to allow that after creation"}
 )
 
-// likeness is what comparing two values of an embedded resource shows.
-type likeness int
+// comparison is what comparing two values of an embedded resource shows.
+type comparison int
 
 const (
-	same likeness = iota
+	same comparison = iota
 	// unclear is a change that may mean nothing. It draws a warning at most.
 	unclear
 	different
@@ -42,7 +42,7 @@ type embeddedRow struct {
 	path, older string
 	grade       grade
 	// compare is given two values that are not the same JSON.
-	compare func(v sides) likeness
+	compare func(v sides) comparison
 	// adding marks a row that has something to say of a field that was left out before.
 	adding bool
 	// block names the field's parent if removing that, which leaves it all to Azure, is unclear.
@@ -102,7 +102,7 @@ var otherEmbedded = embeddedTable{remedy: "add an entry under a new name for the
 	owner, {path: "location", grade: hard, compare: locations},
 }}
 
-func graded(g grade, compare func(sides) likeness, paths ...string) []embeddedRow {
+func graded(g grade, compare func(sides) comparison, paths ...string) []embeddedRow {
 	rows := make([]embeddedRow, len(paths))
 	for i, path := range paths {
 		rows[i] = embeddedRow{path: path, grade: g, compare: compare}
@@ -110,7 +110,7 @@ func graded(g grade, compare func(sides) likeness, paths ...string) []embeddedRo
 	return rows
 }
 
-func sameIf(equal bool) likeness {
+func sameIf(equal bool) comparison {
 	if equal {
 		return same
 	}
@@ -127,22 +127,22 @@ func bothGiven(v sides) bool {
 }
 
 // plain ignores the case of strings, as Azure does.
-func plain(v sides) likeness {
+func plain(v sides) comparison {
 	return sameIf(!bothGiven(v) || (v.old.Type() == object.String && strings.EqualFold(v.old.Text(), v.now.Text())))
 }
 
 // locations takes "West Europe" for "westeurope".
-func locations(v sides) likeness {
+func locations(v sides) comparison {
 	squeeze := func(v object.Value) string { return strings.ReplaceAll(v.Text(), " ", "") }
 	return sameIf(!bothGiven(v) || strings.EqualFold(squeeze(v.old), squeeze(v.now)))
 }
 
-func zones(v sides) likeness {
+func zones(v sides) comparison {
 	return sameIf(!bothGiven(v) || slices.Equal(slices.Compact(sorted(v.old)), slices.Compact(sorted(v.now))))
 }
 
 // references compares ARM IDs, or the names of ASO objects. One of each may well be the same resource.
-func references(v sides) likeness {
+func references(v sides) comparison {
 	id := func(v object.Value) string { return strings.Trim(v.Field("armId").Or(v).Text(), "/") }
 	name := v.get("name")
 	switch old, now := id(v.old), id(v.now); {
@@ -156,7 +156,7 @@ func references(v sides) likeness {
 	return same
 }
 
-func added(v sides) likeness {
+func added(v sides) comparison {
 	if v.old.Empty() && !v.now.Empty() {
 		return different
 	}
@@ -164,7 +164,7 @@ func added(v sides) likeness {
 }
 
 // turnedOff is unsure of a removal, since Azure may keep what a request leaves out.
-func turnedOff(v sides) likeness {
+func turnedOff(v sides) comparison {
 	if v.old.True() && !v.now.Exists() {
 		return unclear
 	}
@@ -172,6 +172,6 @@ func turnedOff(v sides) likeness {
 }
 
 // leftOverlay counts a removal too: the field has no other value, so that is how one asks to leave.
-func leftOverlay(v sides) likeness {
+func leftOverlay(v sides) comparison {
 	return sameIf(!strings.EqualFold(v.old.Text(), "overlay") || strings.EqualFold(v.now.Text(), "overlay"))
 }

@@ -60,8 +60,8 @@ type row struct {
 	zero bool
 	// unordered compares a list without regard to order.
 	unordered bool
-	// shells overlooks the empty members that Go types add to an object or drop from it.
-	shells bool
+	// ignoreEmpty overlooks the empty members that Go types add to an object or drop from it.
+	ignoreEmpty bool
 	// pick narrows the field to the part that is compared.
 	pick func(object.Value) object.Value
 	// except excuses a difference inside the field.

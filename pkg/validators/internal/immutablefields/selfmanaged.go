@@ -21,11 +21,11 @@ var identity = []row{{path: "type", rule: fixed}}
 var cluster = slices.Concat(
 	each(row{rule: fixed, zero: true}, "resourceGroup", "subscriptionID", "location", "azureEnvironment",
 		"networkSpec.privateDNSZoneName", "networkSpec.privateDNSZoneResourceGroup"),
-	each(row{rule: fixed, shells: true}, "networkSpec.privateDNSZone", "cloudProviderConfigOverrides"),
+	each(row{rule: fixed, ignoreEmpty: true}, "networkSpec.privateDNSZone", "cloudProviderConfigOverrides"),
 	each(row{rule: once, zero: true, written: true}, "controlPlaneEndpoint.host", "controlPlaneEndpoint.port"),
 	[]row{
-		{path: "bastionSpec.azureBastion", rule: once, shells: true},
-		{path: controlPlaneLB, rule: fixed, shells: true, written: true, note: "but for `backendPool.name`",
+		{path: "bastionSpec.azureBastion", rule: once, ignoreEmpty: true},
+		{path: controlPlaneLB, rule: fixed, ignoreEmpty: true, written: true, note: "but for `backendPool.name`",
 			except: func(d difference) bool { return d.at == ".backendPool.name" }},
 		{path: controlPlaneLB + ".backendPool.name", rule: once, zero: true, written: true, when: onBothSides(controlPlaneLB)},
 		{path: apiServerLB + ".availabilityZones", rule: fixed, unordered: true, when: onBothSides(apiServerLB)},
@@ -40,7 +40,7 @@ var cluster = slices.Concat(
 	each(row{rule: fixed, zero: true, when: nodesUseLB}, nodeLB+".id", nodeLB+".name", nodeLB+".sku", nodeLB+".type"),
 	[]row{
 		{path: nodeLB + ".idleTimeoutInMinutes", rule: fixed, when: nodesUseLB},
-		{path: nodeLB + ".frontendIPs", rule: fixed, shells: true, when: nodesUseListedIPs, note: "but for `privateIP`",
+		{path: nodeLB + ".frontendIPs", rule: fixed, ignoreEmpty: true, when: nodesUseListedIPs, note: "but for `privateIP`",
 			except: func(d difference) bool { return strings.HasSuffix(d.at, "].privateIP") }},
 		{list: subnets, path: "securityGroup.name", rule: fixed, zero: true, written: true, remedy: newSubnet},
 		{list: subnets, path: "routeTable.name", rule: once, zero: true, written: true, remedy: newSubnet},
@@ -50,25 +50,25 @@ var cluster = slices.Concat(
 	},
 )
 
-var clusterTemplate = []row{{rule: fixed, shells: true}}
+var clusterTemplate = []row{{rule: fixed, ignoreEmpty: true}}
 
 var machine = slices.Concat(
-	each(row{rule: fixed, shells: true}, "image", "osDisk", "dataDisks", "userAssignedIdentities", "systemAssignedIdentityRole", "spotVMOptions",
+	each(row{rule: fixed, ignoreEmpty: true}, "image", "osDisk", "dataDisks", "userAssignedIdentities", "systemAssignedIdentityRole", "spotVMOptions",
 		"securityProfile", "capacityReservationGroupID", "virtualMachineScaleSetID", "disableExtensionOperations"),
 	each(row{rule: fixed, zero: true}, "identity", "roleAssignmentName", "allocatePublicIP", "enableIPForwarding"),
-	each(row{rule: once, shells: true}, "diagnostics", "disableVMBootstrapExtension"),
+	each(row{rule: once, ignoreEmpty: true}, "diagnostics", "disableVMBootstrapExtension"),
 	[]row{
 		{path: "sshPublicKey", rule: fixed, zero: true, secret: true},
 		// Defaulting moves these two into networkInterfaces.
 		{path: "acceleratedNetworking", rule: onlyRemoved, asWritten: true, when: keepsInterfaces},
 		{path: "subnetName", rule: both, zero: true, asWritten: true, when: keepsInterfaces},
-		{path: "networkInterfaces", rule: fixed, shells: true, written: true, note: "but `[0].subnetName` may be filled in",
+		{path: "networkInterfaces", rule: fixed, ignoreEmpty: true, written: true, note: "but `[0].subnetName` may be filled in",
 			except: func(d difference) bool { return d.at == "[0].subnetName" && d.old.Empty() }},
 	},
 )
 
 var machineTemplate = []row{{
-	rule: fixed, shells: true, note: "but `sshPublicKey` may be filled in, and a topology's dry run is exempt",
+	rule: fixed, ignoreEmpty: true, note: "but `sshPublicKey` may be filled in, and a topology's dry run is exempt",
 	except: func(d difference) bool { return d.at == ".sshPublicKey" && d.old.Empty() },
 }}
 

@@ -62,7 +62,7 @@ func (t *Table) Check(change *model.Change) (rule.Findings, error) {
 	if (t.replaced || t.configured) && topologyDryRun(change) {
 		return nil, nil
 	}
-	j := judgement{Table: t, change: change, written: t.update(change.Old, change.Object)}
+	j := tableCheck{Table: t, change: change, written: t.update(change.Old, change.Object)}
 	var list string
 	var matched []match
 	for i := range t.rows {
@@ -97,8 +97,8 @@ func topologyDryRun(change *model.Change) bool {
 	return change.DryRun && change.Object.Annotation(model.TopologyDryRunAnnotation).Exists()
 }
 
-// judgement is one use of a table.
-type judgement struct {
+// tableCheck is one use of a table.
+type tableCheck struct {
 	*Table
 	change  *model.Change
 	written update
@@ -109,7 +109,7 @@ type judgement struct {
 }
 
 // judge reports on a field that differs as written. Item is nil unless the row is of a list.
-func (j *judgement) judge(r *row, v sides, item *match) {
+func (j *tableCheck) judge(r *row, v sides, item *match) {
 	if j.err != nil || (r.when.holds != nil && !r.when.holds(j.written)) {
 		return
 	}
@@ -132,7 +132,7 @@ func (j *judgement) judge(r *row, v sides, item *match) {
 	}
 }
 
-func (j *judgement) applyDefaults() error {
+func (j *tableCheck) applyDefaults() error {
 	if j.defaulted.stored != nil {
 		return nil
 	}
@@ -150,11 +150,11 @@ func (j *judgement) applyDefaults() error {
 
 // followsOtherFields reports whether two manifests differ only in what was defaulted
 // for each of them. The stored object keeps the default that it was created with.
-func (j *judgement) followsOtherFields(r *row, v sides) bool {
+func (j *tableCheck) followsOtherFields(r *row, v sides) bool {
 	return j.change.FromFiles && v.old.Equal(defaults.Derived(j.change.Old, r.path)) && v.now.Equal(defaults.Derived(j.change.Object, r.path))
 }
 
-func (j *judgement) finding(r *row, path string, d difference) rule.Finding {
+func (j *tableCheck) finding(r *row, path string, d difference) rule.Finding {
 	f := rule.Finding{Severity: rule.Deny, Path: path + d.at, Problem: d.problem, Remedy: r.remedy, Final: !j.configured}
 	if r.unsure {
 		f.Severity, f.Final = rule.Warn, false

@@ -253,9 +253,9 @@ func TestParticularUpdates(t *testing.T) {
 		{"a moved extension changed", plane, "extensions: [{name: a, version: x}]", "extensions: [{name: b}, {name: a, version: z}]", "extensions[1].version"},
 		{"a name used twice", plane, "extensions: [{name: a, version: x}, {name: a, version: z}]", "extensions: [{name: a, version: x}, {name: a, version: z}, 7]", ""},
 
-		{"empty shells", cluster, "networkSpec: {subnets: [{name: a}]}", `controlPlaneEndpoint: {host: "", port: 0}, bastionSpec: {},
+		{"empty blocks", cluster, "networkSpec: {subnets: [{name: a}]}", `controlPlaneEndpoint: {host: "", port: 0}, bastionSpec: {},
 			networkSpec: {subnets: [{name: a, natGateway: {name: "", ip: {name: ""}}, securityGroup: {name: ""}}]}`, ""},
-		{"empty shells in a bastion", cluster, "bastionSpec: {azureBastion: {}}",
+		{"empty blocks in a bastion", cluster, "bastionSpec: {azureBastion: {}}",
 			`bastionSpec: {azureBastion: {subnet: {natGateway: {name: "", ip: {name: ""}}, routeTable: {name: ""}}}}`, ""},
 		{"subnets replaced", cluster, "networkSpec: {subnets: [{name: a, securityGroup: {name: a}}]}", "networkSpec: {subnets: [{name: b, securityGroup: {name: b}}]}", ""},
 		{"a load balancer added with zones", cluster, "", `networkSpec: {nodeOutboundLB: {availabilityZones: ["1"]}, apiServerLB: {availabilityZones: ["1"]}}`, ""},

@@ -26,9 +26,9 @@ type search struct {
 	wait     time.Duration
 }
 
-// settled reports whether the survivor has nodes and is to keep some. A pool can come to
+// foundRunningSurvivor reports whether the survivor has nodes and is to keep some. A pool can come to
 // want none, by being promoted and scaled to zero at the same moment.
-func (s *search) settled() bool {
+func (s *search) foundRunningSurvivor() bool {
 	return s.survivor.Pool.HasNodes() && !wantsNoNodes(s.survivor.MachinePool)
 }
 
@@ -37,7 +37,7 @@ func (s *search) settled() bool {
 func (s *search) run(ctx context.Context) error {
 	// The cache is only a hint here, so it does not matter if it cannot answer.
 	suggested, _ := model.Members(ctx, s.live.Cached(), s.cluster.Namespace, s.cluster.Name)
-	if err := s.try(ctx, suggested); err != nil || s.settled() {
+	if err := s.try(ctx, suggested); err != nil || s.foundRunningSurvivor() {
 		return err
 	}
 	all, err := model.SweepMembers(ctx, s.live, s.cluster.Namespace, s.cluster.Name)
@@ -56,7 +56,7 @@ func (s *search) try(ctx context.Context, candidates []model.Member) error {
 		if err != nil {
 			return err
 		}
-		if !s.stays(member) {
+		if !s.survives(member) {
 			continue
 		}
 		wait := s.live.Pending(poolToken(member.Pool.Ref))
@@ -64,7 +64,7 @@ func (s *search) try(ctx context.Context, candidates []model.Member) error {
 			wait = max(wait, s.live.Pending(topologyToken(name)))
 		}
 		if wait == 0 {
-			if s.survivor = member; s.settled() {
+			if s.survivor = member; s.foundRunningSurvivor() {
 				return nil
 			}
 		} else if s.wait == 0 || wait < s.wait {
@@ -84,8 +84,8 @@ func (s *search) reread(ctx context.Context, ref object.Ref) (model.Member, erro
 	return model.Member{Pool: model.Pool{Object: pool}, MachinePool: machinePool}, err
 }
 
-// stays reports whether a pool is a survivor, other removals in flight apart.
-func (s *search) stays(m model.Member) bool {
+// survives reports whether a pool is a survivor, other removals in flight apart.
+func (s *search) survives(m model.Member) bool {
 	name, cluster := m.TopologyName(), s.cluster.Name
 	switch {
 	case !m.Pool.System() || m.Terminating():
@@ -103,7 +103,7 @@ func (s *search) stays(m model.Member) bool {
 func (s *search) findings(path, what string) rule.Findings {
 	cluster := object.Quote(s.cluster.Name)
 	switch {
-	case s.settled():
+	case s.foundRunningSurvivor():
 		return nil
 	case wantsNoNodes(s.survivor.MachinePool):
 		return rule.Findings{rule.Warnf(path, "%s leaves cluster %s with only System pool %s, whose MachinePool has 0 replicas",

@@ -17,7 +17,7 @@ func checkControlPlane(ctx context.Context, req *rule.Request) (findings rule.Fi
 	if !changed {
 		return nil, nil
 	}
-	p := planeOf(before, req.FromFiles)
+	p := versionsOf(before, req.FromFiles)
 	p.lts = p.lts || isLTS(after)
 	// CAPZ itself refuses a classic version that falls, and immutable-fields says so.
 	if !after.ASO() && to.compare(highest(p.spec, p.autoUpgraded)) < 0 {
@@ -35,7 +35,7 @@ func checkControlPlane(ctx context.Context, req *rule.Request) (findings rule.Fi
 	members, err := model.Members(ctx, req, req.Object.Namespace, place.ClusterName)
 	for _, member := range members {
 		if !member.Terminating() {
-			findings.Add(p.strands(field.Path(), to, member)...)
+			findings.Add(p.checkPoolSkew(field.Path(), to, member)...)
 		}
 	}
 	return findings, err
@@ -53,7 +53,7 @@ func checkTopology(ctx context.Context, req *rule.Request) (rule.Findings, error
 	if err != nil || controlPlane.Object == nil {
 		return nil, err
 	}
-	p := planeOf(controlPlane, req.FromFiles)
+	p := versionsOf(controlPlane, req.FromFiles)
 	p.spec = highest(p.spec, parse(before))
 	skip := p.skip(path, to)
 	if len(skip) == 0 {
@@ -67,7 +67,7 @@ func checkTopology(ctx context.Context, req *rule.Request) (rule.Findings, error
 	return skip, nil
 }
 
-func (p plane) skip(path string, to version) rule.Findings {
+func (p planeVersions) skip(path string, to version) rule.Findings {
 	from := p.top()
 	if p.lts || !from.known() || to.minorsAbove(from) < 2 {
 		return nil
@@ -77,7 +77,7 @@ func (p plane) skip(path string, to version) rule.Findings {
 			Fix("upgrade to %d.%d first", from.major, from.minor+1))}
 }
 
-func (p plane) downgrade(path string, to version) rule.Findings {
+func (p planeVersions) downgrade(path string, to version) rule.Findings {
 	if !p.running.known() || to.compare(p.running) >= 0 {
 		return nil
 	}
@@ -85,8 +85,8 @@ func (p plane) downgrade(path string, to version) rule.Findings {
 		Fix("ask for %s or later", p.running)}
 }
 
-// strands reports a pool that would be too far from a control plane at a new version.
-func (p plane) strands(path string, to version, member model.Member) (findings rule.Findings) {
+// checkPoolSkew reports a pool that would be too far from a control plane at a new version.
+func (p planeVersions) checkPoolSkew(path string, to version, member model.Member) (findings rule.Findings) {
 	report := func(name string, pool version) {
 		switch gap := to.minorsAbove(pool); {
 		case !pool.known():

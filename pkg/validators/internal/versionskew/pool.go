@@ -20,11 +20,11 @@ func checkMachinePool(ctx context.Context, req *rule.Request) (rule.Findings, er
 	if !changed || !model.IsPool(after.InfrastructureRef().Kind) {
 		return nil, nil
 	}
-	p, err := planeAbove(ctx, req)
+	p, err := controlPlaneVersions(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	return p.admits("spec.template.spec.version", parse(before.Version()), to), nil
+	return p.checkPoolVersion("spec.template.spec.version", parse(before.Version()), to), nil
 }
 
 func checkPins(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
@@ -41,12 +41,12 @@ func checkPins(ctx context.Context, req *rule.Request) (findings rule.Findings, 
 		if !changed {
 			continue
 		}
-		p, err := planeAbove(ctx, req)
+		p, err := controlPlaneVersions(ctx, req)
 		if err != nil {
 			return nil, err
 		}
 		if aks.Owns(p.ControlPlane, entry) {
-			findings.Add(p.admits(fmt.Sprintf("spec.resources[%d].%s", i, pinPath), parse(before.Text()), to)...)
+			findings.Add(p.checkPoolVersion(fmt.Sprintf("spec.resources[%d].%s", i, pinPath), parse(before.Text()), to)...)
 		}
 	}
 	return findings, nil
@@ -61,18 +61,18 @@ func pinOf(pool *object.Object, name object.Value) object.Value {
 	return object.Value{}
 }
 
-// planeAbove returns the control plane of the pool in a request. If there is none, no version of it is known.
-func planeAbove(ctx context.Context, req *rule.Request) (plane, error) {
+// controlPlaneVersions returns the control plane of the pool in a request. If there is none, no version of it is known.
+func controlPlaneVersions(ctx context.Context, req *rule.Request) (planeVersions, error) {
 	place, err := req.Place(ctx)
 	if err != nil {
-		return plane{}, err
+		return planeVersions{}, err
 	}
 	controlPlane, err := model.ControlPlaneOf(ctx, req, place.Cluster)
-	return planeOf(controlPlane, req.FromFiles), err
+	return versionsOf(controlPlane, req.FromFiles), err
 }
 
-// admits judges a pool that goes from one version, which may be unknown, to another.
-func (p plane) admits(path string, from, to version) rule.Findings {
+// checkPoolVersion judges a pool that goes from one version, which may be unknown, to another.
+func (p planeVersions) checkPoolVersion(path string, from, to version) rule.Findings {
 	top := p.top()
 	switch ahead := to.minorsAbove(top); {
 	case !top.known():

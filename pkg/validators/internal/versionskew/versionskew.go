@@ -38,8 +38,8 @@ func Check(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	return checkControlPlane(ctx, req)
 }
 
-// plane is what is known of a control plane's versions.
-type plane struct {
+// planeVersions is what is known of a control plane's versions.
+type planeVersions struct {
 	model.ControlPlane
 	// running is unknown until Azure has created the cluster.
 	spec, running, autoUpgraded version
@@ -48,8 +48,8 @@ type plane struct {
 	wholeCommit bool
 }
 
-func planeOf(c model.ControlPlane, wholeCommit bool) plane {
-	return plane{
+func versionsOf(c model.ControlPlane, wholeCommit bool) planeVersions {
+	return planeVersions{
 		ControlPlane: c,
 		spec:         parse(c.Version().Text()),
 		running:      parse(c.RunningVersion()),
@@ -65,10 +65,10 @@ func isLTS(c model.ControlPlane) bool {
 }
 
 // top is the highest version that the control plane has or has asked for.
-func (p plane) top() version { return highest(p.running, p.autoUpgraded, p.spec) }
+func (p planeVersions) top() version { return highest(p.running, p.autoUpgraded, p.spec) }
 
 // autoUpgrades reports whether Azure may have raised the pools past their specs.
-func (p plane) autoUpgrades() bool {
+func (p planeVersions) autoUpgrades() bool {
 	channel := p.Settings().Get("autoUpgradeProfile.upgradeChannel")
 	return channel.Is("stable") || channel.Is("rapid") || p.top().minorsAbove(p.spec) > 0
 }

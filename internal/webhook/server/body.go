@@ -31,22 +31,22 @@ type refusal struct {
 	cause error
 }
 
-// intake reads request bodies within the limits.
-type intake struct {
+// bodyReader reads request bodies within the limits.
+type bodyReader struct {
 	small, large *semaphore.Weighted
-	workspaces   sync.Pool
+	buffers      sync.Pool
 }
 
-func newIntake() *intake {
-	return &intake{
-		small:      semaphore.NewWeighted(smallInFlight),
-		large:      semaphore.NewWeighted(largeInFlight),
-		workspaces: sync.Pool{New: func() any { return new(workspace) }},
+func newBodyReader() *bodyReader {
+	return &bodyReader{
+		small:   semaphore.NewWeighted(smallInFlight),
+		large:   semaphore.NewWeighted(largeInFlight),
+		buffers: sync.Pool{New: func() any { return new(requestBuffers) }},
 	}
 }
 
-// workspace is the memory of one request. Small ones are used again.
-type workspace struct {
+// requestBuffers is the memory of one request. Small ones are used again.
+type requestBuffers struct {
 	body   bytes.Buffer
 	parser object.Parser
 	reply  []byte
@@ -55,8 +55,8 @@ type workspace struct {
 	weight    int64
 }
 
-// read checks a request and reads its body. The caller must release the workspace.
-func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (*workspace, *refusal) {
+// read checks a request and reads its body. The caller must release the buffers.
+func (in *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (*requestBuffers, *refusal) {
 	if refused := checkHeaders(w, r); refused != nil {
 		return nil, refused
 	}
@@ -71,11 +71,11 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		return nil, &refusal{http.StatusTooManyRequests, errors.New("too many requests are in flight; retry")}
 	}
 
-	var ws *workspace
+	var ws *requestBuffers
 	if allowance == in.small {
-		ws = in.workspaces.Get().(*workspace)
+		ws = in.buffers.Get().(*requestBuffers)
 	} else {
-		ws = new(workspace)
+		ws = new(requestBuffers)
 	}
 	ws.allowance, ws.weight = allowance, weight
 	ws.body.Reset()
@@ -91,10 +91,10 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 	return ws, nil
 }
 
-func (in *intake) release(ws *workspace) {
+func (in *bodyReader) release(ws *requestBuffers) {
 	ws.allowance.Release(ws.weight)
 	if ws.allowance == in.small {
-		in.workspaces.Put(ws)
+		in.buffers.Put(ws)
 	}
 }
 

@@ -27,9 +27,9 @@ const (
 	listTimeout = 10 * time.Minute
 )
 
-// follower lists and watches one kind. It stands in for client-go's reflector,
+// watcher lists and watches one kind. It stands in for client-go's reflector,
 // which holds a whole list in decoded form before anything can trim it.
-type follower struct {
+type watcher struct {
 	client *kube.Client
 	store  *store.Store
 	kind   schema.GroupKind
@@ -41,13 +41,13 @@ type follower struct {
 	staleSince atomic.Pointer[time.Time]
 }
 
-func newFollower(client *kube.Client, records *store.Store, kind schema.GroupKind) *follower {
-	f := &follower{client: client, store: records, kind: kind, installed: true}
+func newWatcher(client *kube.Client, records *store.Store, kind schema.GroupKind) *watcher {
+	f := &watcher{client: client, store: records, kind: kind, installed: true}
 	f.staleSince.Store(new(time.Now()))
 	return f
 }
 
-func (f *follower) run(ctx context.Context) {
+func (f *watcher) run(ctx context.Context) {
 	log := logr.FromContextOrDiscard(ctx).WithValues("kind", f.kind.Kind)
 	retry := firstRetry
 	for {
@@ -81,7 +81,7 @@ func (f *follower) run(ctx context.Context) {
 	}
 }
 
-func (f *follower) listAndWatch(ctx context.Context, log logr.Logger) error {
+func (f *watcher) listAndWatch(ctx context.Context, log logr.Logger) error {
 	if f.version == "" {
 		listCtx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
@@ -101,7 +101,7 @@ func (f *follower) listAndWatch(ctx context.Context, log logr.Logger) error {
 	return f.client.Watch(ctx, f.kind, f.version, wait.Jitter(watchFor, 1), f)
 }
 
-func (f *follower) uninstalled(log logr.Logger) {
+func (f *watcher) uninstalled(log logr.Logger) {
 	if f.installed {
 		log.Info("A kind is not installed; it will be picked up when it is")
 		f.store.Replace(f.kind, nil)
@@ -112,10 +112,10 @@ func (f *follower) uninstalled(log logr.Logger) {
 }
 
 // Started implements kube.Watcher.
-func (f *follower) Started() { f.staleSince.Store(nil) }
+func (f *watcher) Started() { f.staleSince.Store(nil) }
 
 // Seen implements kube.Watcher.
-func (f *follower) Seen(event watch.EventType, o *object.Object) {
+func (f *watcher) Seen(event watch.EventType, o *object.Object) {
 	if event == watch.Deleted {
 		f.store.Delete(o.Ref)
 	} else if event != watch.Bookmark {

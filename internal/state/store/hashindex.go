@@ -2,17 +2,17 @@ package store
 
 import "slices"
 
-// filing maps the hashes of index keys to records. Most keys have one record, which takes no slice.
-type filing struct {
+// hashIndex maps the hashes of index keys to records. Most keys have one record, which takes no slice.
+type hashIndex struct {
 	single  map[uint64]*Record
 	several map[uint64][]*Record
 }
 
-func newFiling() filing {
-	return filing{single: map[uint64]*Record{}, several: map[uint64][]*Record{}}
+func newHashIndex() hashIndex {
+	return hashIndex{single: map[uint64]*Record{}, several: map[uint64][]*Record{}}
 }
 
-func (f filing) add(key uint64, r *Record) {
+func (f hashIndex) add(key uint64, r *Record) {
 	if records, ok := f.several[key]; ok {
 		f.several[key] = append(records, r)
 	} else if first, ok := f.single[key]; ok {
@@ -23,7 +23,7 @@ func (f filing) add(key uint64, r *Record) {
 	}
 }
 
-func (f filing) remove(key uint64, r *Record) {
+func (f hashIndex) remove(key uint64, r *Record) {
 	if rest := slices.DeleteFunc(f.several[key], func(other *Record) bool { return other == r }); len(rest) > 0 {
 		f.several[key] = rest
 	} else {
@@ -33,7 +33,7 @@ func (f filing) remove(key uint64, r *Record) {
 }
 
 // appendRecords appends the records under a key.
-func (f filing) appendRecords(out []*Record, key uint64) []*Record {
+func (f hashIndex) appendRecords(out []*Record, key uint64) []*Record {
 	if r, ok := f.single[key]; ok {
 		return append(out, r)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
-// site is one spec under judgement: a classic object's, or an embedded resource's.
-type site struct {
+// specCheck is one spec under judgement: a classic object's, or an embedded resource's.
+type specCheck struct {
 	// root is the object or the entry of spec.resources, and item the list item that a row is on.
 	root, spec, item object.Value
 	// network holds the cluster's network plugin and its mode, if they are known.
@@ -29,11 +29,11 @@ type site struct {
 // maxReported bounds the findings of one grade, so that a list of faults costs little and advice cannot crowd out a denial.
 const maxReported = 100
 
-func (s *site) is(path, text string) bool { return s.spec.Get(path).Is(text) }
+func (s *specCheck) is(path, text string) bool { return s.spec.Get(path).Is(text) }
 
-func (s *site) has(path string) bool { return s.spec.Get(path).Exists() }
+func (s *specCheck) has(path string) bool { return s.spec.Get(path).Exists() }
 
-func (s *site) pathTo(path string) string {
+func (s *specCheck) pathTo(path string) string {
 	prefix := ""
 	if s.aso {
 		prefix = "spec.resources[" + strconv.Itoa(s.entry) + "]."
@@ -48,7 +48,7 @@ func (s *site) pathTo(path string) string {
 }
 
 // name finds the field that names the resource in Azure. A template's own name is not passed on.
-func (s *site) name() (string, object.Value) {
+func (s *specCheck) name() (string, object.Value) {
 	field := "name"
 	if s.aso {
 		field = "azureName"
@@ -62,7 +62,7 @@ func (s *site) name() (string, object.Value) {
 	return field, object.Value{}
 }
 
-func (s *site) run(rows []row) {
+func (s *specCheck) run(rows []row) {
 	var present uint64
 	for name := range s.spec.Fields() {
 		present |= mark(name)
@@ -99,12 +99,12 @@ func (s *site) run(rows []row) {
 	}
 }
 
-func (s *site) fails(r *row, v object.Value) bool {
+func (s *specCheck) fails(r *row, v object.Value) bool {
 	return (v.Exists() || r.flags&evenAbsent != 0) && !r.holds(s, v)
 }
 
 // report records a failed row. Of a field's denials only the first is worth reading.
-func (s *site) report(r *row, path string, v object.Value) {
+func (s *specCheck) report(r *row, path string, v object.Value) {
 	if s.failed[r.grade]++; s.failed[r.grade] > maxReported {
 		return
 	}

@@ -51,11 +51,11 @@ var protectedInFleet = &model.Index{
 
 // CheckNamespace judges the DELETE of a Namespace.
 func CheckNamespace(ctx context.Context, req *rule.Request) (rule.Findings, error) {
-	bearer, err := findProtected(ctx, req, model.Query{Index: protectedByNamespace, Namespace: req.Old.Name, Key: anyProtected})
-	if bearer == nil {
+	protected, err := findProtected(ctx, req, model.Query{Index: protectedByNamespace, Namespace: req.Old.Name, Key: anyProtected})
+	if protected == nil {
 		return nil, err
 	}
-	return rule.Findings{refuse("metadata.name", "this would delete everything in the namespace", bearer)}, nil
+	return rule.Findings{refuse("metadata.name", "this would delete everything in the namespace", protected)}, nil
 }
 
 // CheckCRD judges the DELETE of a CustomResourceDefinition.
@@ -64,12 +64,12 @@ func CheckCRD(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	if kind.Kind == "" {
 		return nil, nil
 	}
-	bearer, err := findProtected(ctx, req, model.Query{Index: protectedInFleet, Key: kind.String()})
-	if bearer == nil {
+	protected, err := findProtected(ctx, req, model.Query{Index: protectedInFleet, Key: kind.String()})
+	if protected == nil {
 		return nil, err
 	}
-	act := "this would delete every " + object.Quote(kind.Kind) + ", also in namespace " + object.Quote(bearer.Namespace)
-	return rule.Findings{refuse("spec.names.kind", act, bearer)}, nil
+	act := "this would delete every " + object.Quote(kind.Kind) + ", also in namespace " + object.Quote(protected.Namespace)
+	return rule.Findings{refuse("spec.names.kind", act, protected)}, nil
 }
 
 // definedKind returns the kind that a CRD defines. For a known kind its name is enough.
@@ -86,18 +86,18 @@ func definedKind(crd *object.Object) schema.GroupKind {
 // thousands, so it confirms those in the cache one by one before it lists any.
 func findProtected(ctx context.Context, req *rule.Request, query model.Query) (*object.Object, error) {
 	suggested, _ := req.Cached().Find(ctx, query) // Only a hint: the sweep follows.
-	if bearer, err := firstStaying(ctx, req, suggested); bearer != nil || err != nil {
-		return bearer, err
+	if protected, err := firstInLiveCluster(ctx, req, suggested); protected != nil || err != nil {
+		return protected, err
 	}
 	query.Sweep = &model.Sweep{Kinds: protectable, Selector: Label + "=true"}
 	all, err := req.Find(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	return firstStaying(ctx, req, all)
+	return firstInLiveCluster(ctx, req, all)
 }
 
-func firstStaying(ctx context.Context, req *rule.Request, candidates []*object.Object) (*object.Object, error) {
+func firstInLiveCluster(ctx context.Context, req *rule.Request, candidates []*object.Object) (*object.Object, error) {
 	// A Cluster is the most telling object to name.
 	slices.SortStableFunc(candidates, func(a, b *object.Object) int {
 		return slices.Index(protectable, a.Kind) - slices.Index(protectable, b.Kind)

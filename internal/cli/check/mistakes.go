@@ -14,15 +14,15 @@ import (
 // duplicateTargetID is the rule that knows what an object claims in Azure.
 const duplicateTargetID = "duplicate-target"
 
-// slips warns of what no single request shows, and what the author of a commit
+// likelyMistakes warns of what no single request shows, and what the author of a commit
 // is unlikely to have meant.
-func (c *commit) slips(ctx context.Context, j *judgement) ([]report.Finding, error) {
+func (c *commit) likelyMistakes(ctx context.Context, j *judgement) ([]report.Finding, error) {
 	kind := j.ref().Kind
 	switch created, pruned := j.old == nil, j.next == nil; {
 	case pruned && kind == kinds.Cluster:
-		return c.remains(ctx, j)
+		return c.clusterLeavesParts(ctx, j)
 	case pruned && (model.IsControlPlane(kind) || kind == kinds.ASOCluster):
-		return c.gutted(ctx, j)
+		return c.clusterLosesPart(ctx, j)
 	case created && kind == kinds.Cluster:
 		return c.noSystemPool(ctx, j)
 	case created && c.prunes && (model.IsControlPlane(kind) || model.IsPool(kind) || kind == kinds.ASOCluster):
@@ -31,8 +31,8 @@ func (c *commit) slips(ctx context.Context, j *judgement) ([]report.Finding, err
 	return nil, nil
 }
 
-// remains warns of a Cluster that is pruned without its parts, which is what a rename or a lost file looks like.
-func (c *commit) remains(ctx context.Context, j *judgement) ([]report.Finding, error) {
+// clusterLeavesParts warns of a Cluster that is pruned without its parts, which is what a rename or a lost file looks like.
+func (c *commit) clusterLeavesParts(ctx context.Context, j *judgement) ([]report.Finding, error) {
 	cluster := model.Cluster{Object: j.old}
 	for _, ref := range []object.Ref{cluster.ControlPlaneRef(), cluster.InfrastructureRef()} {
 		if part, err := c.after.Get(ctx, ref); err != nil {
@@ -46,8 +46,8 @@ func (c *commit) remains(ctx context.Context, j *judgement) ([]report.Finding, e
 	return nil, nil
 }
 
-// gutted warns of a Cluster that stays while the object that holds its AKS cluster or resource group goes.
-func (c *commit) gutted(ctx context.Context, j *judgement) ([]report.Finding, error) {
+// clusterLosesPart warns of a Cluster that stays while the object that holds its AKS cluster or resource group goes.
+func (c *commit) clusterLosesPart(ctx context.Context, j *judgement) ([]report.Finding, error) {
 	cluster, err := c.after.Get(ctx, j.cluster)
 	if err != nil || cluster == nil {
 		return nil, err
