@@ -7,13 +7,22 @@ tool = "$$(go -C test run ./cmd/tool $(1))"
 TEST_TOOLS := etcd kube-apiserver kube-controller-manager helm kubectl clusterctl prometheus promtool
 
 CHART := deploy/helm/capz-guard
+MODULE := github.com/capz-guard/capz-guard
+
+# RELEASE is the commit of the latest release, which the checkout must stay compatible with.
+RELEASE := bf77fcecf6f1c015bfd26f7c5f0ca1e5102336c8
+
+# unpack-release is the shell text that unpacks RELEASE into the temporary folder $$tree.
+unpack-release = git cat-file -e '$(RELEASE)^{commit}' 2>/dev/null || { \
+		echo "This clone lacks the released commit $(RELEASE). If it is shallow, run: git fetch --unshallow" >&2; exit 1; }; \
+	tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && git archive $(RELEASE) | tar -x -C "$$tree"
 
 # The version is the commit's tag. Without one, it is a pre-release of the chart's.
 REVISION := $(shell git rev-parse HEAD 2>/dev/null)
 EPOCH := $(or $(shell git log -1 --format=%ct 2>/dev/null),0)
 VERSION ?= $(or $(shell git describe --tags --exact-match --match 'v[0-9]*' --dirty 2>/dev/null),$(untagged))
 untagged = $(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)-dev$(addprefix .g,$(shell git describe --always --exclude '*' --dirty 2>/dev/null))
-STAMP = -X github.com/capz-guard/capz-guard/internal/version.version=$(VERSION)
+STAMP = -X $(MODULE)/internal/version.version=$(VERSION)
 
 # What `make dist` and `make image` build, and where. The image takes the Linux platforms.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -79,6 +88,20 @@ lint: ## Run go vet and golangci-lint on both modules, and actionlint
 	go -C test vet ./...
 	lint=$(call tool,golangci-lint) && "$$lint" run ./... && cd test && "$$lint" run ./...
 	lint=$(call tool,actionlint) && "$$lint" .github/workflows/*.yaml
+
+# apidiff exits with 0 whatever it finds, so the recipe fails on any output. On
+# standard error apidiff names each internal package that it leaves out.
+.PHONY: apidiff
+apidiff: bin/$(RELEASE).api ## Check that the exported Go API of the latest release still holds
+	@apidiff=$(call tool,apidiff) || exit; \
+	broken=$$({ "$$apidiff" -m -incompatible $< $(MODULE) 2>&1 || echo "apidiff failed"; } | sed '/^Ignoring internal package /d'); \
+	[ -z "$$broken" ] || { printf 'The Go API of release %s does not hold:\n%s\n' $(RELEASE) "$$broken" >&2; exit 1; }
+	@echo "The Go API of release $(RELEASE) holds."
+
+# A release's API never changes, so it is compiled once.
+bin/$(RELEASE).api:
+	@$(unpack-release) && apidiff=$(call tool,apidiff) && \
+		(cd "$$tree" && "$$apidiff" -m -w api $(MODULE)) && mkdir -p bin && mv "$$tree/api" $@
 
 .PHONY: demo
 demo: ## Show the webhook at work behind a real API server (DEMO_FLAGS go to the demo)

@@ -55,6 +55,10 @@ var catalog = map[string]program{
 		debian: []string{"promtool", "prometheus"}, dir: "prometheus",
 		pkg: "github.com/prometheus/prometheus/cmd/promtool",
 	},
+	"apidiff": {
+		dir: "apidiff",
+		pkg: "golang.org/x/exp/cmd/apidiff",
+	},
 	"actionlint": {
 		conda: "actionlint=1", dir: "actionlint",
 		pkg: "github.com/rhysd/actionlint/cmd/actionlint",
