@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capz-guard/capz-guard/internal/config/celrule"
-	"github.com/capz-guard/capz-guard/internal/offline/manifest"
+	"github.com/capz-guard/capz-guard/internal/yamlnode"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -95,7 +95,7 @@ func Load(path string, rules Rules) (*engine.Engine, error) {
 // Parse builds the engine that data describes. An error names the source and the line.
 func Parse(source string, data []byte, rules Rules) (*engine.Engine, error) {
 	e, err := parse(data, rules())
-	var located *lineError
+	var located *yamlnode.Error
 	switch {
 	case errors.As(err, &located):
 		return nil, fmt.Errorf("%s:%w", source, err)
@@ -118,7 +118,7 @@ func parse(data []byte, rules []rule.Rule) (*engine.Engine, error) {
 		return nil, errorAt(root, "the configuration must have apiVersion: %s and kind: %s", APIVersion, Kind)
 	}
 	for i, spec := range file.CustomRules {
-		custom, err := customRule(resolve(member(root, "customRules").Content[i]), spec, rules)
+		custom, err := customRule(yamlnode.Resolve(member(root, "customRules").Content[i]), spec, rules)
 		if err != nil {
 			return nil, err
 		}
@@ -130,7 +130,7 @@ func parse(data []byte, rules []rule.Rule) (*engine.Engine, error) {
 		return nil, err
 	}
 	for i, namespace := range file.Namespaces {
-		exception, err := namespacePolicy(resolve(member(root, "namespaces").Content[i]), namespace, rules)
+		exception, err := namespacePolicy(yamlnode.Resolve(member(root, "namespaces").Content[i]), namespace, rules)
 		if err != nil {
 			return nil, err
 		}
@@ -145,11 +145,11 @@ func parse(data []byte, rules []rule.Rule) (*engine.Engine, error) {
 }
 
 func onlyDocument(data []byte) (*yaml.Node, error) {
-	roots, fault := manifest.YAML(data)
+	roots, fault := yamlnode.ParseYAML(data)
 	if fault != nil {
-		return nil, &lineError{line: max(fault.Line, 1), message: fault.Cause}
+		return nil, &yamlnode.Error{Line: max(fault.Line, 1), Cause: fault.Cause}
 	}
-	switch roots = slices.DeleteFunc(roots, isNull); len(roots) {
+	switch roots = slices.DeleteFunc(roots, yamlnode.IsNull); len(roots) {
 	case 0:
 		return nil, fmt.Errorf("the configuration is empty; it needs at least apiVersion: %s and kind: %s", APIVersion, Kind)
 	case 1:

@@ -2,7 +2,6 @@ package config
 
 import (
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
@@ -12,19 +11,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capz-guard/capz-guard/internal/suggest"
+	"github.com/capz-guard/capz-guard/internal/yamlnode"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// lineError is a fault at a line of the file.
-type lineError struct {
-	line    int
-	message string
-}
-
-func (e *lineError) Error() string { return fmt.Sprintf("%d: %s", e.line, e.message) }
-
 func errorAt(node *yaml.Node, format string, args ...any) error {
-	return &lineError{line: node.Line, message: fmt.Sprintf(format, args...)}
+	return yamlnode.Errorf(node.Line, format, args...)
 }
 
 func unknown(node *yaml.Node, what string, valid []string) error {
@@ -58,13 +50,13 @@ var duplicateKey = regexp.MustCompile(`line (\d+): mapping key (".*") already de
 func decodeError(node *yaml.Node, err error) error {
 	if parts := duplicateKey.FindStringSubmatch(err.Error()); parts != nil {
 		line, _ := strconv.Atoi(parts[1])
-		return &lineError{line: line, message: "duplicate key " + parts[2] + ", first on line " + parts[3]}
+		return yamlnode.Errorf(line, "duplicate key %s, first on line %s", parts[2], parts[3])
 	}
 	return errorAt(node, "%s", strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 func check(node *yaml.Node, t reflect.Type) error {
-	if node, t = resolve(node), indirect(t); isNull(node) || decodesItself(t) {
+	if node, t = yamlnode.Resolve(node), indirect(t); yamlnode.IsNull(node) || decodesItself(t) {
 		return nil
 	}
 	switch t.Kind() {
@@ -94,17 +86,17 @@ func check(node *yaml.Node, t reflect.Type) error {
 }
 
 func checkMembers(node *yaml.Node, t reflect.Type) error {
-	members, err := pairs(node)
+	members, err := membersOf(node)
 	if err != nil {
 		return err
 	}
 	for _, m := range members {
 		if t.Kind() == reflect.Map {
-			err = check(m.value, t.Elem())
-		} else if i := slices.Index(fieldNames(t), m.key.Value); i >= 0 {
-			err = checkSetting(m.value, Settings(t)[i])
+			err = check(m.Value, t.Elem())
+		} else if i := slices.Index(fieldNames(t), m.Name); i >= 0 {
+			err = checkSetting(m.Value, Settings(t)[i])
 		} else {
-			err = unknown(m.key, "key", fieldNames(t))
+			err = unknown(m.Key, "key", fieldNames(t))
 		}
 		if err != nil {
 			return err
@@ -118,7 +110,7 @@ func checkSetting(node *yaml.Node, setting Setting) error {
 		return err
 	}
 	for _, value := range append([]*yaml.Node{node}, node.Content...) {
-		if value = resolve(value); value.Kind == yaml.ScalarNode && !isNull(value) && !slices.Contains(setting.enum(), value.Value) {
+		if value = yamlnode.Resolve(value); value.Kind == yaml.ScalarNode && !yamlnode.IsNull(value) && !slices.Contains(setting.enum(), value.Value) {
 			return unknown(value, "value of "+setting.Key, setting.enum())
 		}
 	}

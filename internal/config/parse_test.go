@@ -52,6 +52,8 @@ var accepted = map[string]string{
 	head + "rules: {limiter: {mode: false}, fixer: {mode: true}}":                "off &{3 []} true",
 	head + "rules: {limiter: {mode: False}, fixer: {mode: TRUE}}":                "off &{3 []} true",
 	head + "rules: {limiter: {<<: {mode: audit, limit: 1}, limit: 2}}":           "audit &{2 []} false",
+	head + "rules: {limiter: {<<: [{limit: 1}, {<<: {mode: warn}, limit: 2}]}}":  "warn &{1 []} false",
+	head + "namespaces: [{selector: {matchLabels: {y: a, on: b}}}]":              "deny &{3 []} false",
 	head + "namespaces: [{names: [a], rules: {fixer: {mode: on}}}]":              "deny &{3 []} true",
 	head + "namespaces: [&n {selector: {}, rules: {limiter: {mode: warn}}}, *n]": "deny &{3 []} false",
 }

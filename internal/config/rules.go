@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capz-guard/capz-guard/internal/config/kindname"
+	"github.com/capz-guard/capz-guard/internal/yamlnode"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
@@ -19,34 +20,34 @@ func configureRules(section *yaml.Node, rules []rule.Rule, withSettings bool) (m
 	for i, r := range rules {
 		ids[i] = r.Describe().ID
 	}
-	entries, err := pairs(section)
+	entries, err := membersOf(section)
 	if err != nil {
 		return nil, err
 	}
 	for _, entry := range entries {
-		i := slices.Index(ids, entry.key.Value)
-		if (&engine.Entry{Info: rule.Info{ID: entry.key.Value}}).Fixed() {
-			return nil, errorAt(entry.key, "rule %s is always on, and has no mode or settings", entry.key.Value)
+		i := slices.Index(ids, entry.Name)
+		if (&engine.Entry{Info: rule.Info{ID: entry.Name}}).Fixed() {
+			return nil, errorAt(entry.Key, "rule %s is always on, and has no mode or settings", entry.Name)
 		} else if i < 0 {
-			return nil, unknown(entry.key, "rule", ids)
+			return nil, unknown(entry.Key, "rule", ids)
 		}
-		members, err := pairs(entry.value)
+		members, err := membersOf(entry.Value)
 		if err != nil {
 			return nil, err
 		}
-		settings := &yaml.Node{Kind: yaml.MappingNode, Line: entry.key.Line}
+		settings := &yaml.Node{Kind: yaml.MappingNode, Line: entry.Key.Line}
 		valid := []string{"mode"}
 		if withSettings {
 			valid = append(valid, fieldNames(reflect.TypeOf(rules[i]))...)
 		}
 		for _, m := range members {
 			switch {
-			case !slices.Contains(valid, m.key.Value):
-				return nil, unknown(m.key, "key", valid)
-			case m.key.Value != "mode":
-				settings.Content = append(settings.Content, m.key, m.value)
-			case !isNull(m.value):
-				if modes[ids[i]], err = readMode(m.value, rules[i]); err != nil {
+			case !slices.Contains(valid, m.Name):
+				return nil, unknown(m.Key, "key", valid)
+			case m.Name != "mode":
+				settings.Content = append(settings.Content, m.Key, m.Value)
+			case !yamlnode.IsNull(m.Value):
+				if modes[ids[i]], err = readMode(m.Value, rules[i]); err != nil {
 					return nil, err
 				}
 			}

@@ -9,14 +9,14 @@ import (
 	"strings"
 )
 
-// walker lists files, each once however many paths and links lead to it.
-type walker struct {
+// fileLister lists files, each once however many paths and links lead to it.
+type fileLister struct {
 	files []string
 	seen  map[string]bool
 }
 
 func expand(paths []string) ([]string, error) {
-	w := walker{seen: map[string]bool{}}
+	w := fileLister{seen: map[string]bool{}}
 	for _, path := range paths {
 		if path == Stdin {
 			w.files = append(w.files, path)
@@ -29,7 +29,7 @@ func expand(paths []string) ([]string, error) {
 
 // add takes a file that the user named whatever it is. In a folder it takes
 // regular files with a manifest's extension, and nothing hidden.
-func (w *walker) add(path string, named bool) error {
+func (w *fileLister) add(path string, named bool) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		if !named && !hasManifestExtension(path) {
@@ -62,7 +62,7 @@ func (w *walker) add(path string, named bool) error {
 	return nil
 }
 
-func (w *walker) firstVisit(path string) bool {
+func (w *fileLister) firstVisit(path string) bool {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -82,26 +82,20 @@ func hasManifestExtension(path string) bool {
 	return false
 }
 
-func readFile(path string, stdin io.Reader) ([]byte, *Error) {
+// readFile reads at most one byte more than maxFileBytes.
+func readFile(path string, stdin io.Reader) ([]byte, error) {
 	source := stdin
 	if path != Stdin {
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, fileError(path, err)
+			return nil, err
 		}
 		defer func() { _ = file.Close() }()
 		source = file
 	} else if stdin == nil {
-		return nil, errorAt(0, "standard input cannot be used here")
+		return nil, errors.New("standard input cannot be used here")
 	}
-	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	if len(data) > maxFileBytes {
-		return nil, errorAt(0, "it is larger than the limit of %d MiB; split it into several files", maxFileBytes>>20)
-	}
-	return data, nil
+	return io.ReadAll(io.LimitReader(source, maxFileBytes+1))
 }
 
 func fileError(path string, err error) *Error {

@@ -3,7 +3,6 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,19 +10,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capz-guard/capz-guard/internal/yamlnode"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// Limits on input. docs/ci.md states them.
-const (
-	maxFileBytes = 64 << 20
-	// maxObjectBytes is the largest request that an API server accepts.
-	maxObjectBytes = 3 << 20
-	// maxAliasBytes bounds what the aliases of all files together expand to.
-	maxAliasBytes = 32 << 20
-	maxDepth      = 200
-)
+// maxFileBytes is the limit on one file, which docs/ci.md states.
+const maxFileBytes = 64 << 20
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
@@ -44,6 +37,8 @@ type Error struct {
 	// Line counts from 1. It is 0 for a fault of the whole file.
 	Line  int
 	Cause string
+	// Unread is true if the fault caused text that may hold objects to be passed over.
+	Unread bool
 }
 
 func (e *Error) Error() string {
@@ -53,66 +48,78 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
 }
 
-func errorAt(line int, format string, args ...any) *Error {
-	return &Error{Line: line, Cause: fmt.Sprintf(format, args...)}
-}
-
 // Load reads the objects in files, in folders and, for the path "-", on stdin.
 // Documents that are not Kubernetes objects are passed over. The error joins an
 // *Error for each file that is at fault.
 func Load(paths []string, stdin io.Reader) ([]Document, error) {
-	files, err := expand(paths)
+	r, err := read(paths, stdin, false)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		r      reader
-		faults []error
-	)
-	for _, path := range files {
-		r.file = path
-		if path == Stdin {
-			r.file = "<stdin>"
-		}
-		data, fault := readFile(path, stdin)
-		if fault == nil {
-			fault = r.read(data)
-		}
-		if fault != nil {
-			fault.File = r.file
-			faults = append(faults, fault)
-		}
-		if r.aliasBytes > maxAliasBytes {
-			break
-		}
+	if len(r.faults) > 0 {
+		return nil, join(r.faults)
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
-	}
-	if err := Unique(slices.DeleteFunc(slices.Clone(r.documents), func(d Document) bool {
-		return !slices.Contains(known, d.Object.Kind) || d.Object.Kind == kinds.Secret
-	})); err != nil {
-		return nil, err
+	if _, faults := keepLast(r.documents, mustBeUnique); len(faults) > 0 {
+		return nil, join(faults)
 	}
 	return r.documents, nil
 }
 
-// Unique reports each object that is defined twice. Load checks the kinds that
-// capz-guard knows, but for Secrets; a caller that then fills in namespaces
-// should check again.
+// LoadLenient is Load for the old side of a change, whose faults the change may
+// repair. It returns the objects that can be read, and the faults beside them.
+// Of a repeated key it takes the last value, as kubectl does, and of an object
+// that is defined twice the last definition. It leaves out an object or a
+// document that has any other fault.
+//
+// The error is for a path that cannot be read, or for aliases past their limit.
+func LoadLenient(paths []string, stdin io.Reader) (documents []Document, faults []*Error, err error) {
+	r, err := read(paths, stdin, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(r.fatal) > 0 {
+		return nil, nil, join(r.fatal)
+	}
+	documents, faults = keepLast(r.documents, mustBeUnique)
+	return documents, append(r.faults, faults...), nil
+}
+
+// Unique reports each object that is defined twice. Load checks only the kinds
+// that capz-guard knows, other than Secrets, and with their namespaces as
+// written. A caller that then fills in namespaces should check again.
 func Unique(documents []Document) error {
-	var faults []error
-	seen := make(map[object.Ref]Document, len(documents))
+	_, faults := KeepLast(documents)
+	return join(faults)
+}
+
+// KeepLast is to LoadLenient what Unique is to Load. It keeps the last
+// definition of each object, and returns a fault for each repetition.
+func KeepLast(documents []Document) ([]Document, []*Error) {
+	return keepLast(documents, func(Document) bool { return true })
+}
+
+func mustBeUnique(d Document) bool {
+	return slices.Contains(known, d.Object.Kind) && d.Object.Kind != kinds.Secret
+}
+
+func keepLast(documents []Document, applies func(Document) bool) (kept []Document, faults []*Error) {
+	type definition struct {
+		first Document
+		index int
+	}
+	seen := make(map[object.Ref]definition, len(documents))
 	for _, d := range documents {
-		if first, twice := seen[d.Object.Ref]; twice && d.Object.Name != "" {
-			faults = append(faults, &Error{File: d.File, Line: d.Line(""), Cause: fmt.Sprintf(
-				"%s is defined twice, first at %s:%d; remove one or, if one is a patch, pass the output of kustomize build",
-				d.Object.Ref, first.File, first.Line(""))})
+		earlier, twice := seen[d.Object.Ref]
+		if !twice || d.Object.Name == "" || !applies(d) {
+			seen[d.Object.Ref], kept = definition{d, len(kept)}, append(kept, d)
 			continue
 		}
-		seen[d.Object.Ref] = d
+		kept[earlier.index] = d
+		faults = append(faults, &Error{File: d.File, Line: d.Line(""), Cause: fmt.Sprintf(
+			"%s is defined twice, first at %s:%d; remove one or, if one is a patch, pass the output of kustomize build",
+			d.Object.Ref, earlier.first.File, earlier.first.Line(""))})
 	}
-	return errors.Join(faults...)
+	return kept, faults
 }
 
 // Line returns the line of a field path or, if the field is not written, of its
@@ -139,9 +146,9 @@ func (d Document) find(path string) (found *yaml.Node, line int) {
 	for _, step := range steps {
 		var at *yaml.Node
 		if i, err := strconv.Atoi(step); found.Kind != yaml.SequenceNode {
-			at, found = new(reader).member(found, step)
+			at, found = member(found, step)
 		} else if err == nil && i >= 0 && i < len(found.Content) {
-			at, found = found.Content[i], resolve(found.Content[i])
+			at, found = found.Content[i], yamlnode.Resolve(found.Content[i])
 		}
 		if at == nil {
 			return nil, line
@@ -149,4 +156,17 @@ func (d Document) find(path string) (found *yaml.Node, line int) {
 		line = at.Line
 	}
 	return found, line
+}
+
+// member looks a name up in a node whose faults were reported when it was read.
+func member(n *yaml.Node, name string) (key, value *yaml.Node) {
+	if n.Kind != yaml.MappingNode {
+		return nil, nil
+	}
+	walker := yamlnode.Walker{OnDuplicate: func(*yaml.Node, *yamlnode.Error) {}}
+	members, _ := walker.Members(n, yamlnode.Position{})
+	if m := members.Get(name); m.Key != nil {
+		return m.Key, yamlnode.Resolve(m.Value)
+	}
+	return nil, nil
 }

@@ -17,6 +17,8 @@ import (
 )
 
 const (
+	byteOrderMark = "\ufeff"
+
 	header = "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nmetadata:\n  name: a\n"
 	clean  = header + "spec:\n  paused: true\n"
 	asJSON = `{"apiVersion":"cluster.x-k8s.io/v1beta1","kind":"Cluster","metadata":{"name":"a"},"spec":{"paused":true}}`
@@ -143,7 +145,7 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"Helm":           {header + "a: {{ .Values.a }}\n", "helm template"},
 		"conflict":       {header + "<<<<<<< HEAD\na: 1\n=======\n", ":5: it holds an unresolved merge conflict"},
 		"large file":     {strings.Repeat("#", maxFileBytes+1), "limit of 64 MiB"},
-		"large object":   {header + "a: " + strings.Repeat("x", maxObjectBytes), "limit of 3 MiB"},
+		"large object":   {header + "a: " + strings.Repeat("x", 3<<20), "limit of 3 MiB"},
 		"deep":           {header + "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "limit of 200 levels"},
 		"very deep":      {strings.Repeat("[", 1e6), "limit of 200 levels"},
 		"alias loop":     {header + "a: &a [*a]\n", "an alias refers to itself"},

@@ -1,4 +1,4 @@
-package manifest
+package yamlnode
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// jsonParser builds the nodes that the YAML parser would. That one cannot read
-// a stream of JSON values, nor every escape.
+// jsonParser builds the nodes that the YAML parser would. The YAML parser cannot
+// read a stream of JSON values, nor every escape that JSON has.
 type jsonParser struct {
 	*json.Decoder
 	data         []byte
@@ -38,9 +38,9 @@ func (p *jsonParser) next() (json.Token, *Error) {
 	p.line += bytes.Count(p.data[p.offset:end], []byte("\n"))
 	p.offset = end
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errorAt(p.line, "invalid JSON: the text ends in the middle of a value")
+		return nil, Errorf(p.line, "invalid JSON: the text ends in the middle of a value")
 	} else if err != nil {
-		return nil, errorAt(p.line, "invalid JSON: %v", err)
+		return nil, Errorf(p.line, "invalid JSON: %v", err)
 	}
 	return token, nil
 }

@@ -1,4 +1,4 @@
-package manifest
+package yamlnode
 
 import (
 	"bytes"
@@ -13,26 +13,30 @@ const byteOrderMark = "\ufeff"
 func toUTF8(data []byte) ([]byte, *Error) {
 	if order, ok := utf16Order(data); ok {
 		if len(data)%2 != 0 {
-			return nil, errorAt(0, "it starts as UTF-16 but has an odd number of bytes; save it as UTF-8")
+			return nil, Errorf(0, "it starts as UTF-16 but has an odd number of bytes; save it as UTF-8")
 		}
 		var err error
 		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {
-			return nil, errorAt(0, "it is not valid UTF-16: %v; save it as UTF-8", err)
+			return nil, Errorf(0, "it is not valid UTF-16: %v; save it as UTF-8", err)
 		}
 	}
-	// Joining files leaves their marks at the start of lines.
-	data = bytes.ReplaceAll(bytes.TrimLeft(data, byteOrderMark), []byte("\n"+byteOrderMark), []byte("\n"))
+	// Joining files leaves their byte order marks at the start of lines.
+	return bytes.ReplaceAll(bytes.TrimLeft(data, byteOrderMark), []byte("\n"+byteOrderMark), []byte("\n")), nil
+}
+
+// checkCharacters reports the first byte that neither YAML nor JSON allows.
+func checkCharacters(data []byte) *Error {
 	for i := 0; i < len(data); {
 		r, size := utf8.DecodeRune(data[i:])
 		switch {
 		case r == utf8.RuneError && size == 1:
-			return nil, errorAt(lineOf(data, i), "byte 0x%02X is not UTF-8; save the file as UTF-8", data[i])
+			return Errorf(lineOf(data, i), "byte 0x%02X is not UTF-8; save the file as UTF-8", data[i])
 		case r < ' ' && r != '\t' && r != '\n' && r != '\r':
-			return nil, errorAt(lineOf(data, i), "control character %U is not allowed in YAML or JSON; remove it, or save the file as UTF-8", r)
+			return Errorf(lineOf(data, i), "control character %U is not allowed in YAML or JSON; remove it, or save the file as UTF-8", r)
 		}
 		i += size
 	}
-	return data, nil
+	return nil
 }
 
 // utf16Order recognises UTF-16 by its mark, or by a first character that is ASCII.
