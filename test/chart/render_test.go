@@ -2,6 +2,8 @@ package chart
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,11 +16,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capz-guard/capz-guard/internal/config"
+	"github.com/capz-guard/capz-guard/internal/gen/registration"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/guard"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
 )
 
 // everything switches on each optional object that needs no CRD of Prometheus.
@@ -83,22 +88,24 @@ func TestHelmRefusesAFaultyConfiguration(t *testing.T) {
 		"{namespaces: [{names: [a], rules: {aks-limits: {maxPools: 1}}}]}":                    "maxPools",
 		"{namespaces: [{selector: {team: a}}]}":                                               "'team' not allowed",
 		"{namespaces: [{rules: {system-pool: {mode: warn}}}]}":                                "matches no namespace",
-		"{overrides: {maxDuration: 1d}}":                                                      "not a duration above zero",
-		"{overrides: {maxDuration: 0h}}":                                                      "not a duration above zero",
+		"{overrides: {maxDuration: 1d}}":                                                      "maxDuration': value must be 'a duration above zero",
+		"{overrides: {maxDuration: 0h}}":                                                      "maxDuration': value must be 'a duration above zero",
 		"{customRules: [{id: a, match: [{kind: A}], message: m}]}":                            "expression",
 		custom + "match: [{kind: A}]}]}":                                                      "'id'",
 		custom + "id: system-pool, match: [{kind: A}]}]}":                                     "already a rule",
 		custom + "id: a, match: [{kind: A}], severity: error}]}":                              "severity",
 		custom + "id: a, match: [{kind: A}], operations: ['*']}]}":                            "operations",
-		custom + "id: a, match: [{kind: A}], fields: ['']}]}":                                 "is not a field path",
+		custom + "id: a, match: [{kind: A}], fields: ['']}]}":                                 "fields/0': value must be 'a field path",
 		custom + "id: a, match: [{kind: A}]}], rules: {a: {mode: on}}}":                       `rule a has no mode "on"`,
 		custom + "id: a, match: [{kind: A}]}], rules: {a: {most: 1}}}":                        "remove most",
 		custom + "id: a, match: [{kind: Secret}]}]}":                                          "cannot judge Secrets",
 		custom + "id: a, match: [{kind: A, resource: secrets}]}]}":                            "cannot judge Secrets",
-		custom + "id: a, match: [{kind: Cluster}]}]}":                                         "that of Cluster is cluster.x-k8s.io",
+		custom + "id: a, match: [{kind: Cluster}]}]}":                                         "match/0': value must be 'a kind with its group, which is cluster.x-k8s.io",
 		custom + "id: a, match: [{kind: widget}]}]}":                                          "write it as a manifest does",
 		"{rules: {immutable-fields: {extraRows: [{kind: Secret, path: data, rule: fixed}]}}}": "cannot judge Secrets",
-		"{namespaces: [{names: [team-*]}]}":                                                   "no namespace can be named",
+		"{rules: {immutable-fields: {extraRows: [{kind: A, rule: fixed}]}}}":                  "needs a path",
+		"{rules: {override: {mode: off}}}":                                                    `there is no rule "override"`,
+		"{namespaces: [{names: [team-*]}]}":                                                   "names/0': value must be 'the whole name of a namespace",
 		custom + "id: a, match: [{group: '*', kind: A}]}]}":                                   "wildcards and subresources are not supported",
 		custom + "id: a, match: [{kind: A, resource: as/status}]}]}":                          "wildcards and subresources are not supported",
 	} {
@@ -106,6 +113,54 @@ func TestHelmRefusesAFaultyConfiguration(t *testing.T) {
 		if _, printed, _ := strings.Cut(fmt.Sprint(err), "\n"); !strings.Contains(printed, want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+// The schema knows only the shipped rules, so it must let those of another build through to the templates.
+func TestTheRulesOfAnotherBuildAreCheckedToo(t *testing.T) {
+	chart := syntheticChart(t)
+	render(t, chart, "config: {rules: {strict: {mode: warn, limit: 3}, opt-in: {mode: on}}, namespaces: [{names: [a], rules: {needed: {mode: off}}}]}")
+	for text, want := range map[string]string{
+		"{rules: {needed: {mode: warn}}}":                              `rule needed has no mode "warn"; it has on, off`,
+		"{rules: {system-pool: {mode: warn}}}":                         `there is no rule "system-pool"; the rules are lenient, needed,`,
+		"{rules: {strict: {extraRows: [{kind: Secret, path: data}]}}}": "cannot judge Secrets",
+	} {
+		if _, err := template(t, chart, "config: "+text); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+
+	// Without this refusal, a registration in an earlier format would leave every rule unregistered.
+	must(t, os.WriteFile(filepath.Join(chart, registration.File), []byte("{kinds: {}, rules: [], reads: []}"), 0o600))
+	if _, err := template(t, chart, ""); !strings.Contains(fmt.Sprint(err), "rules --registration") {
+		t.Errorf("got %v, want to be told to write the registration again", err)
+	}
+}
+
+// The templates must work out the plural of a configured kind, since Go never sees the values.
+func TestTheChartAndTheServerAgreeOnPlurals(t *testing.T) {
+	all := slices.DeleteFunc(kinds.Known(), func(kind schema.GroupKind) bool { return kind == kinds.Secret })
+	for _, name := range []string{"Policy", "Class", "Gateway", "Endpoints", "ServiceEndpoints"} {
+		all = append(all, schema.GroupKind{Group: "example.com", Kind: name})
+	}
+	var match, want, got []string
+	for _, kind := range all {
+		api := kinds.APIOf(kind)
+		match = append(match, fmt.Sprintf("{group: %q, kind: %s}", kind.Group, kind.Kind))
+		want = append(want, fmt.Sprint(kind.Group, "/", api.Resource, api.Versions))
+	}
+	values := inModes(t, engine.Off, engine.Off) +
+		"  customRules: [{id: a, expression: 'true', message: m, severity: warn, match: [" + strings.Join(match, ", ") + "]}]"
+	for _, entry := range entries(t, render(t, shippedChart, values)) {
+		for _, r := range entry.Rules {
+			if strings.HasSuffix(entry.Name, "advise.validate.capz-guard") {
+				got = append(got, fmt.Sprint(r.APIGroups[0], "/", r.Resources[0], r.APIVersions))
+			}
+		}
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
 	}
 }
 

@@ -29,6 +29,12 @@ type Spec struct {
 	Remedy     string                  `json:"remedy" doc:"What to do instead."`
 }
 
+// The operations and fields of a Spec that gives none.
+var (
+	DefaultOperations = rule.On(rule.Create, rule.Update)
+	DefaultFields     = []string{"spec", "metadata.labels"}
+)
+
 // Match names a kind.
 type Match struct {
 	Group    string `json:"group" doc:"The API group."`
@@ -53,10 +59,10 @@ type validator struct {
 func New(spec Spec) (rule.Validator, error) {
 	spec.Severity = cmp.Or(spec.Severity, rule.Deny)
 	if len(spec.Operations) == 0 {
-		spec.Operations = rule.On(rule.Create, rule.Update)
+		spec.Operations = DefaultOperations
 	}
 	if len(spec.Fields) == 0 {
-		spec.Fields = []string{"spec", "metadata.labels"}
+		spec.Fields = DefaultFields
 	}
 	if key, err := spec.check(); err != nil {
 		return nil, &Error{key, err}

@@ -12,7 +12,10 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-var wellFormed = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+// Pattern matches a kind as a manifest writes it.
+const Pattern = `^[A-Z][A-Za-z0-9]*$`
+
+var wellFormed = regexp.MustCompile(Pattern)
 
 // Check reports a kind, or a plural of one, that no request could have. Resource may be empty.
 func Check(kind schema.GroupKind, resource string) error {

@@ -21,13 +21,13 @@ var configEdits = []struct {
 	{path: "required"},
 	{path: "properties.apiVersion"},
 	{path: "properties.kind"},
-	// A build with rules of its own replaces only the registration, against which the
-	// templates check IDs and modes. Such a rule may have settings, and may be a mutator.
+	// A build with rules of its own replaces the registration but not this schema, so an unknown ID
+	// may have any settings and any mode here. The templates check both against the registration.
 	{"properties.rules.additionalProperties", json.RawMessage(`{"type":"object"}`)},
 	{"properties.namespaces.items.properties.rules.additionalProperties.properties.mode", json.RawMessage(`{}`)},
 }
 
-// describeConfig gives the value config the schema of the configuration file.
+// describeConfig gives the value config the schema of the configuration file, and adds configChecks to it.
 func describeConfig(values []value) error {
 	i := slices.IndexFunc(values, func(v value) bool { return v.name == "config" })
 	if i < 0 {
@@ -42,7 +42,14 @@ func describeConfig(values []value) error {
 			return fmt.Errorf("%s: %w", edit.path, err)
 		}
 	}
-	return json.Unmarshal(schema, &values[i].keywords)
+	if err := json.Unmarshal(schema, &values[i].keywords); err != nil {
+		return err
+	}
+	checks, err := json.Marshal(configChecks())
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(checks, &values[i].keywords)
 }
 
 // replace changes, or with nil deletes, a keyword that must exist.

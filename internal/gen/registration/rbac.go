@@ -13,6 +13,13 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 )
 
+// policyRule is an rbacv1.PolicyRule with the tags that the YAML encoder reads.
+type policyRule struct {
+	APIGroups []string `yaml:"apiGroups,flow"`
+	Resources []string `yaml:"resources"`
+	Verbs     []string `yaml:"verbs,flow"`
+}
+
 // readRules grants get and list on every kind that is read, and watch on those that are cached.
 func readRules(needs model.Needs) ([]rbacv1.PolicyRule, error) {
 	cached := map[schema.GroupKind]bool{}

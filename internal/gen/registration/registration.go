@@ -1,65 +1,82 @@
-// Package registration turns the rules' declarations into the data from which
+// Package registration turns the rules' declarations into the file from which
 // the Helm chart renders its webhook configurations and its ClusterRole.
 //
-// The chart, not this package, composes the webhook entries: which of them exist
-// and which fail closed depends on the modes and the custom rules in its values.
+// The file holds a finished match condition for every target. The chart adds those
+// of custom rules and extra rows, and sorts them into webhook entries by mode.
 package registration
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
+	"github.com/capz-guard/capz-guard/internal/config/celrule"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-// File is where the chart reads the data, relative to its directory.
+// File is where the chart reads the registration, relative to its directory.
 const File = "generated/registration.yaml"
 
 const header = "# Generated from the rules' declarations by `make generate`. DO NOT EDIT.\n"
 
-type data struct {
-	// Kinds is keyed by "group/Kind". It covers every known kind, since a custom rule may name any.
-	Kinds map[string]servedKind `json:"kinds"`
-	Rules []declaration         `json:"rules"`
+type registration struct {
+	Rules []declaration `yaml:"rules"`
+	// Modes lists the modes of each route's rules, strongest first.
+	Modes map[string][]engine.Mode `yaml:"modes,flow"`
+	// Resources is keyed by "group/plural". It covers every known kind, since a custom rule may name any.
+	Resources  map[string]resource `yaml:"resources"`
+	Configured configured          `yaml:"configured"`
 	// Reads are the rules of the ClusterRole that let the server see other objects.
-	Reads []rbacv1.PolicyRule `json:"reads"`
-}
-
-type servedKind struct {
-	Resource string                            `json:"resource"`
-	Versions []string                          `json:"versions"`
-	Scope    admissionregistrationv1.ScopeType `json:"scope"`
+	Reads []policyRule `yaml:"reads"`
 }
 
 type declaration struct {
-	ID    string `json:"id"`
-	Route string `json:"route"`
-	// Mode is the default.
-	Mode engine.Mode `json:"mode"`
+	ID    string `yaml:"id"`
+	Route string `yaml:"route"`
+	// Mode is the rule's default mode.
+	Mode engine.Mode `yaml:"mode"`
 	// Fixed marks the rules that guard the override annotation.
-	Fixed   bool     `json:"fixed,omitempty"`
-	Targets []target `json:"targets"`
+	Fixed bool `yaml:"fixed,omitempty"`
+	// Plurals holds the irregular plurals that the rule declares, by "group/Kind", for its extra rows.
+	Plurals map[string]string `yaml:"plurals,omitempty"`
+	Targets []target          `yaml:"targets"`
 }
 
+// target is one operation that a rule wants, on all the resources where its match condition is the same.
 type target struct {
-	Group          string                  `json:"group"`
-	Kind           string                  `json:"kind"`
-	Resource       string                  `json:"resource,omitempty"`
-	Operations     []admissionv1.Operation `json:"operations"`
-	Fields         []string                `json:"fields,omitempty"`
-	Scale          bool                    `json:"scale,omitempty"`
-	ScaleCondition string                  `json:"scaleCondition,omitempty"`
-	Condition      string                  `json:"condition,omitempty"`
-	FailOpen       bool                    `json:"failOpen,omitempty"`
+	// Resources are written "group/plural" or "group/plural/subresource".
+	Resources []string              `yaml:"resources"`
+	Operation admissionv1.Operation `yaml:"operation"`
+	FailOpen  bool                  `yaml:"failOpen,omitempty"`
+	Condition string                `yaml:"condition"`
+}
+
+type resource struct {
+	Versions []string                          `yaml:"versions,flow"`
+	Scope    admissionregistrationv1.ScopeType `yaml:"scope"`
+	// Namespace is CEL for the namespace whose modes apply, if that is not the request's.
+	Namespace string `yaml:"namespace,omitempty"`
+	// DeleteEntry names the webhook entry that takes every DELETE, whatever the modes. It fails open.
+	DeleteEntry string `yaml:"deleteEntry,omitempty"`
+}
+
+// configured holds the parts from which the chart makes the targets of custom rules and extra rows.
+type configured struct {
+	DefaultOperations []admissionv1.Operation `yaml:"defaultOperations,flow"`
+	DefaultFields     []string                `yaml:"defaultFields,flow"`
+	// Conditions holds a validator's match condition for each operation, less the test of its fields.
+	Conditions map[admissionv1.Operation]string `yaml:"conditions"`
+	// A target with a field that matches FinalizerFields also needs the condition NotFinalizerRemoval.
+	FinalizerFields     string `yaml:"finalizerFields"`
+	NotFinalizerRemoval string `yaml:"notFinalizerRemoval"`
 }
 
 // Generate returns the contents of File for some rules, with their default settings.
@@ -68,47 +85,94 @@ func Generate(rules []rule.Rule) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := data{Kinds: map[string]servedKind{}}
-	for _, kind := range kinds.Known() {
-		out.Kinds[kind.Group+"/"+kind.Kind] = served(kind)
-	}
-	for _, entry := range e.Rules() {
-		out.Rules = append(out.Rules, declare(entry))
-	}
-	if out.Reads, err = readRules(e.Needs()); err != nil {
+	reads, err := readRules(e.Needs())
+	if err != nil {
 		return nil, err
 	}
-	body, err := yaml.Marshal(out)
-	if err != nil {
+	out := registration{Modes: map[string][]engine.Mode{}, Resources: knownResources(), Configured: configuredParts()}
+	for _, entry := range e.Rules() {
+		declared := declare(entry)
+		out.Rules, out.Modes[declared.Route] = append(out.Rules, declared), entry.Modes()
+	}
+	for _, read := range reads {
+		out.Reads = append(out.Reads, policyRule{APIGroups: read.APIGroups, Resources: read.Resources, Verbs: read.Verbs})
+	}
+
+	file := bytes.NewBufferString(header)
+	encoder := yaml.NewEncoder(file)
+	encoder.SetIndent(2)
+	if err := cmp.Or(encoder.Encode(out), encoder.Close()); err != nil {
 		return nil, fmt.Errorf("encoding the registration: %w", err)
 	}
-	return append([]byte(header), body...), nil
-}
-
-func served(kind schema.GroupKind) servedKind {
-	api := kinds.APIOf(kind)
-	out := servedKind{Resource: api.Resource, Versions: api.Versions, Scope: admissionregistrationv1.NamespacedScope}
-	if api.ClusterScoped {
-		out.Scope = admissionregistrationv1.ClusterScope
-	}
-	return out
+	return file.Bytes(), nil
 }
 
 func declare(entry *engine.Entry) declaration {
-	out := declaration{ID: entry.ID, Route: "validate", Mode: entry.Mode, Fixed: entry.Fixed(), Targets: []target{}}
+	out := declaration{ID: entry.ID, Route: "validate", Mode: entry.Mode, Fixed: entry.Fixed(), Plurals: map[string]string{}}
 	if entry.Mutates() {
 		out.Route = "mutate"
 	}
+	// One target may name an irregular plural for all the rule's targets of that kind.
 	for _, t := range entry.Targets {
-		out.Targets = append(out.Targets, target{
-			Group: t.Kind.Group, Kind: t.Kind.Kind, Resource: t.Resource, Operations: t.Operations,
-			Fields: slices.Sorted(slices.Values(t.Fields)), Condition: t.Condition, FailOpen: t.FailOpen,
-			Scale: t.Scale, ScaleCondition: t.ScaleCondition,
-		})
+		if t.Resource != "" {
+			out.Plurals[kindKey(t.Kind)] = t.Resource
+		}
 	}
-	// A rule may build its targets from a map.
-	slices.SortStableFunc(out.Targets, func(a, b target) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
-	})
+	// A rule may build its targets from a map, so they are sorted.
+	byKind := func(a, b rule.Target) int { return cmp.Compare(kindKey(a.Kind), kindKey(b.Kind)) }
+	for _, t := range slices.SortedStableFunc(slices.Values(entry.Targets), byKind) {
+		name := t.Kind.Group + "/" + cmp.Or(out.Plurals[kindKey(t.Kind)], kinds.APIOf(t.Kind).Resource)
+		for _, operation := range t.Operations {
+			out.add(name, target{Operation: operation, FailOpen: t.FailOpen, Condition: condition(entry, t, operation)})
+		}
+		if t.Scale {
+			out.add(name+"/scale", target{Operation: rule.Update, FailOpen: t.FailOpen, Condition: scaleCondition(t)})
+		}
+	}
 	return out
+}
+
+// add lists a resource under the target with the same condition, which it appends if there is none.
+func (d *declaration) add(resource string, t target) {
+	i := slices.IndexFunc(d.Targets, func(other target) bool { return other.Condition == t.Condition && other.FailOpen == t.FailOpen })
+	if i < 0 {
+		i, d.Targets = len(d.Targets), append(d.Targets, t)
+	}
+	d.Targets[i].Resources = append(d.Targets[i].Resources, resource)
+}
+
+func kindKey(kind schema.GroupKind) string { return kind.Group + "/" + kind.Kind }
+
+func knownResources() map[string]resource {
+	resources := map[string]resource{}
+	for _, kind := range kinds.Known() {
+		api := kinds.APIOf(kind)
+		r := resource{Versions: api.Versions, Scope: admissionregistrationv1.NamespacedScope}
+		if api.ClusterScoped {
+			r.Scope = admissionregistrationv1.ClusterScope
+		}
+		if kind == kinds.Namespace {
+			r.Namespace = `request.?name.orValue("")`
+		}
+		// Failing closed on these would stop every such delete in the cluster during an outage.
+		if kind == kinds.Namespace || kind == kinds.CRD {
+			r.DeleteEntry = "namespaces-and-crds"
+		}
+		resources[kind.Group+"/"+api.Resource] = r
+	}
+	return resources
+}
+
+func configuredParts() configured {
+	parts := configured{
+		DefaultOperations:   celrule.DefaultOperations,
+		DefaultFields:       celrule.DefaultFields,
+		Conditions:          map[admissionv1.Operation]string{},
+		FinalizerFields:     finalizerFields.String(),
+		NotFinalizerRemoval: notFinalizerRemoval,
+	}
+	for _, operation := range rule.On(rule.Create, rule.Update, rule.Delete) {
+		parts.Conditions[operation] = onLiveObject(operation)
+	}
+	return parts
 }

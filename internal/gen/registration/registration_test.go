@@ -1,14 +1,16 @@
 package registration
 
 import (
+	"bytes"
 	"context"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
@@ -40,31 +42,41 @@ func TestDeclarationsReachTheChart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var got data
-	if err := yaml.UnmarshalStrict(content, &got); err != nil {
+	var got registration
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&got); err != nil {
 		t.Fatal(err)
 	}
+	const pools, geese = "cluster.x-k8s.io/machinepools", "example.com/geese"
 	want := []declaration{
-		{ID: "opt-in", Route: "mutate", Mode: engine.Off, Targets: []target{{Kind: "Secret", Operations: rule.On(rule.Create), Condition: "true"}}},
-		{ID: "check", Route: "validate", Mode: engine.Deny, Targets: []target{
-			{Group: "cluster.x-k8s.io", Kind: "MachinePool", Operations: rule.On(rule.Update), Fields: []string{"spec.a", "spec.b"}, Scale: true, ScaleCondition: "false"},
-			{Group: "example.com", Kind: "Goose", Resource: "geese", Operations: rule.On(rule.Delete), FailOpen: true},
+		{ID: "opt-in", Route: "mutate", Mode: engine.Off, Targets: []target{
+			{Resources: []string{"/secrets"}, Operation: rule.Create, Condition: `request.operation == "CREATE" && (true)`},
+		}},
+		{ID: "check", Route: "validate", Mode: engine.Deny, Plurals: map[string]string{"example.com/Goose": "geese"}, Targets: []target{
+			{Resources: []string{pools}, Operation: rule.Update,
+				Condition: `request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["a", "b"].exists(f, object.?spec[?f] != oldObject.?spec[?f])`},
+			{Resources: []string{pools + "/scale"}, Operation: rule.Update,
+				Condition: `request.operation == "UPDATE" && (false) && object.?spec != oldObject.?spec`},
+			{Resources: []string{geese}, Operation: rule.Delete, FailOpen: true,
+				Condition: `request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp)`},
 		}},
 	}
 	if len(got.Rules) != 4 || !reflect.DeepEqual(got.Rules[:2], want) {
 		t.Fatalf("got %+v\nwant %+v and the two override rules", got.Rules, want)
 	}
 	for _, override := range got.Rules[2:] {
-		if !override.Fixed || len(override.Targets) != 2 {
+		elsewhere := func(t target) bool { return !slices.Equal(t.Resources, []string{pools, geese}) }
+		if !override.Fixed || len(override.Targets) == 0 || slices.ContainsFunc(override.Targets, elsewhere) {
 			t.Errorf("%+v should be fixed, and cover the validator's two kinds", override)
 		}
 	}
-	for key, want := range map[string]servedKind{
-		"/Namespace":                   {Resource: "namespaces", Versions: []string{"v1"}, Scope: "Cluster"},
-		"cluster.x-k8s.io/MachinePool": {Resource: "machinepools", Versions: []string{"v1beta2", "v1beta1"}, Scope: "Namespaced"},
+	for key, want := range map[string]resource{
+		"/namespaces": {Versions: []string{"v1"}, Scope: "Cluster", Namespace: `request.?name.orValue("")`, DeleteEntry: "namespaces-and-crds"},
+		pools:         {Versions: []string{"v1beta2", "v1beta1"}, Scope: "Namespaced"},
 	} {
-		if !reflect.DeepEqual(got.Kinds[key], want) {
-			t.Errorf("%s: got %+v, want %+v", key, got.Kinds[key], want)
+		if !reflect.DeepEqual(got.Resources[key], want) {
+			t.Errorf("%s: got %+v, want %+v", key, got.Resources[key], want)
 		}
 	}
 }

@@ -1,1462 +1,829 @@
 # Generated from the rules' declarations by `make generate`. DO NOT EDIT.
-kinds:
-  /Namespace:
-    resource: namespaces
-    scope: Cluster
-    versions:
-    - v1
-  /Secret:
-    resource: secrets
-    scope: Namespaced
-    versions:
-    - v1
-  apiextensions.k8s.io/CustomResourceDefinition:
-    resource: customresourcedefinitions
-    scope: Cluster
-    versions:
-    - v1
-  cluster.x-k8s.io/Cluster:
-    resource: clusters
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  cluster.x-k8s.io/ClusterClass:
-    resource: clusterclasses
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  cluster.x-k8s.io/MachinePool:
-    resource: machinepools
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  containerservice.azure.com/ManagedCluster:
-    resource: managedclusters
-    scope: Namespaced
-    versions:
-    - '*'
-  containerservice.azure.com/ManagedClustersAgentPool:
-    resource: managedclustersagentpools
-    scope: Namespaced
-    versions:
-    - '*'
-  controlplane.cluster.x-k8s.io/AWSManagedControlPlane:
-    resource: awsmanagedcontrolplanes
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AWSCluster:
-    resource: awsclusters
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AWSMachine:
-    resource: awsmachines
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AWSMachinePool:
-    resource: awsmachinepools
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AWSMachineTemplate:
-    resource: awsmachinetemplates
-    scope: Namespaced
-    versions:
-    - v1beta2
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureASOManagedCluster:
-    resource: azureasomanagedclusters
-    scope: Namespaced
-    versions:
-    - v1beta1
-    - v1alpha1
-  infrastructure.cluster.x-k8s.io/AzureASOManagedClusterTemplate:
-    resource: azureasomanagedclustertemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-    - v1alpha1
-  infrastructure.cluster.x-k8s.io/AzureASOManagedControlPlane:
-    resource: azureasomanagedcontrolplanes
-    scope: Namespaced
-    versions:
-    - v1beta1
-    - v1alpha1
-  infrastructure.cluster.x-k8s.io/AzureASOManagedControlPlaneTemplate:
-    resource: azureasomanagedcontrolplanetemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-    - v1alpha1
-  infrastructure.cluster.x-k8s.io/AzureASOManagedMachinePool:
-    resource: azureasomanagedmachinepools
-    scope: Namespaced
-    versions:
-    - v1beta1
-    - v1alpha1
-  infrastructure.cluster.x-k8s.io/AzureASOManagedMachinePoolTemplate:
-    resource: azureasomanagedmachinepooltemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-    - v1alpha1
-  infrastructure.cluster.x-k8s.io/AzureCluster:
-    resource: azureclusters
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureClusterIdentity:
-    resource: azureclusteridentities
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureClusterTemplate:
-    resource: azureclustertemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureMachine:
-    resource: azuremachines
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureMachinePool:
-    resource: azuremachinepools
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureMachinePoolMachine:
-    resource: azuremachinepoolmachines
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureMachineTemplate:
-    resource: azuremachinetemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureManagedCluster:
-    resource: azuremanagedclusters
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureManagedClusterTemplate:
-    resource: azuremanagedclustertemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureManagedControlPlane:
-    resource: azuremanagedcontrolplanes
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureManagedControlPlaneTemplate:
-    resource: azuremanagedcontrolplanetemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureManagedMachinePool:
-    resource: azuremanagedmachinepools
-    scope: Namespaced
-    versions:
-    - v1beta1
-  infrastructure.cluster.x-k8s.io/AzureManagedMachinePoolTemplate:
-    resource: azuremanagedmachinepooltemplates
-    scope: Namespaced
-    versions:
-    - v1beta1
-  resources.azure.com/ResourceGroup:
-    resource: resourcegroups
-    scope: Namespaced
-    versions:
-    - '*'
-reads:
-- apiGroups:
-  - ""
-  resources:
-  - namespaces
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - cluster.x-k8s.io
-  resources:
-  - clusters
-  - machinepools
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - cluster.x-k8s.io
-  resources:
-  - clusterclasses
-  verbs:
-  - get
-  - list
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - azureasomanagedclusters
-  - azureasomanagedcontrolplanes
-  - azureasomanagedmachinepools
-  - azureclusters
-  - azuremachinepools
-  - azuremanagedcontrolplanes
-  - azuremanagedmachinepools
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - azureasomanagedmachinepooltemplates
-  - azuremanagedmachinepooltemplates
-  verbs:
-  - get
-  - list
 rules:
-- id: system-pool
-  mode: deny
-  route: validate
-  targets:
-  - condition: (object.?spec.?topology.hasValue() || oldObject != null) && object.?spec.?controlPlaneRef.?kind.orValue('')
-      in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane']
-    fields:
-    - spec.topology.workers.machinePools
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('')
-      in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']
-    fields:
-    - spec.clusterName
-    - spec.template.spec.infrastructureRef.kind
-    - spec.template.spec.infrastructureRef.name
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - UPDATE
-    - DELETE
-  - condition: object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in
-      ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'] && object.?spec.?replicas.orValue(1)
-      == 0 && !('cluster.x-k8s.io/replicas-managed-by' in object.metadata.?annotations.orValue({}))
-    fields:
-    - spec.clusterName
-    - spec.replicas
-    - spec.template.spec.infrastructureRef.kind
-    - spec.template.spec.infrastructureRef.name
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-    - UPDATE
-    scale: true
-    scaleCondition: object.?spec.?replicas.orValue(0) == 0
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-    - DELETE
-  - fields:
-    - spec.mode
-    - spec.scaling
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-    - DELETE
-- id: immutable-fields
-  mode: deny
-  route: validate
-  targets:
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - UPDATE
-  - fields:
-    - spec.azureEnvironment
-    - spec.bastionSpec.azureBastion
-    - spec.cloudProviderConfigOverrides
-    - spec.location
-    - spec.networkSpec.apiServerLB.availabilityZones
-    - spec.networkSpec.apiServerLB.idleTimeoutInMinutes
-    - spec.networkSpec.apiServerLB.name
-    - spec.networkSpec.apiServerLB.sku
-    - spec.networkSpec.apiServerLB.type
-    - spec.networkSpec.nodeOutboundLB.availabilityZones
-    - spec.networkSpec.nodeOutboundLB.frontendIPs
-    - spec.networkSpec.nodeOutboundLB.id
-    - spec.networkSpec.nodeOutboundLB.idleTimeoutInMinutes
-    - spec.networkSpec.nodeOutboundLB.name
-    - spec.networkSpec.nodeOutboundLB.sku
-    - spec.networkSpec.nodeOutboundLB.type
-    - spec.networkSpec.privateDNSZone
-    - spec.networkSpec.privateDNSZoneName
-    - spec.networkSpec.privateDNSZoneResourceGroup
-    - spec.resourceGroup
-    - spec.subscriptionID
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.controlPlaneEndpoint.host
-    - spec.controlPlaneEndpoint.port
-    - spec.networkSpec.apiServerLB.frontendIPs
-    - spec.networkSpec.controlPlaneOutboundLB
-    - spec.networkSpec.controlPlaneOutboundLB.backendPool.name
-    - spec.networkSpec.subnets
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - UPDATE
-  - fields:
-    - spec.type
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterIdentity
-    operations:
-    - UPDATE
-  - fields:
-    - spec.template.spec
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterTemplate
-    operations:
-    - UPDATE
-  - fields:
-    - spec.acceleratedNetworking
-    - spec.allocatePublicIP
-    - spec.capacityReservationGroupID
-    - spec.dataDisks
-    - spec.diagnostics
-    - spec.disableExtensionOperations
-    - spec.disableVMBootstrapExtension
-    - spec.enableIPForwarding
-    - spec.identity
-    - spec.image
-    - spec.osDisk
-    - spec.roleAssignmentName
-    - spec.securityProfile
-    - spec.spotVMOptions
-    - spec.sshPublicKey
-    - spec.subnetName
-    - spec.systemAssignedIdentityRole
-    - spec.userAssignedIdentities
-    - spec.virtualMachineScaleSetID
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachine
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.networkInterfaces
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachine
-    operations:
-    - UPDATE
-  - fields:
-    - spec.systemAssignedIdentityRole.name
-    - spec.template.disableVMBootstrapExtension
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePool
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.providerID
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePoolMachine
-    operations:
-    - UPDATE
-  - fields:
-    - spec.template.spec
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachineTemplate
-    operations:
-    - UPDATE
-  - fields:
-    - spec.aadProfile
-    - spec.aadProfile.adminGroupObjectIDs
-    - spec.aadProfile.managed
-    - spec.addonProfiles
-    - spec.apiServerAccessProfile.enablePrivateCluster
-    - spec.apiServerAccessProfile.enablePrivateClusterPublicFQDN
-    - spec.apiServerAccessProfile.privateDNSZone
-    - spec.autoUpgradeProfile.upgradeChannel
-    - spec.azureEnvironment
-    - spec.disableLocalAccounts
-    - spec.dnsPrefix
-    - spec.dnsServiceIP
-    - spec.extensions
-    - spec.httpProxyConfig
-    - spec.loadBalancerSKU
-    - spec.location
-    - spec.networkDataplane
-    - spec.networkPlugin
-    - spec.networkPluginMode
-    - spec.networkPolicy
-    - spec.nodeResourceGroupName
-    - spec.oidcIssuerProfile.enabled
-    - spec.outboundType
-    - spec.resourceGroupName
-    - spec.securityProfile.azureKeyVaultKms
-    - spec.securityProfile.defender
-    - spec.securityProfile.imageCleaner
-    - spec.securityProfile.workloadIdentity
-    - spec.sshPublicKey
-    - spec.subscriptionID
-    - spec.version
-    - spec.virtualNetwork.cidrBlock
-    - spec.virtualNetwork.name
-    - spec.virtualNetwork.resourceGroup
-    - spec.virtualNetwork.subnet.cidrBlock
-    - spec.virtualNetwork.subnet.name
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.fleetsMember.name
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - UPDATE
-  - fields:
-    - spec.template.spec.aadProfile
-    - spec.template.spec.aadProfile.adminGroupObjectIDs
-    - spec.template.spec.aadProfile.managed
-    - spec.template.spec.apiServerAccessProfile.enablePrivateCluster
-    - spec.template.spec.apiServerAccessProfile.enablePrivateClusterPublicFQDN
-    - spec.template.spec.apiServerAccessProfile.privateDNSZone
-    - spec.template.spec.dnsServiceIP
-    - spec.template.spec.extensions
-    - spec.template.spec.loadBalancerSKU
-    - spec.template.spec.location
-    - spec.template.spec.networkDataplane
-    - spec.template.spec.networkPlugin
-    - spec.template.spec.networkPolicy
-    - spec.template.spec.outboundType
-    - spec.template.spec.securityProfile.azureKeyVaultKms
-    - spec.template.spec.securityProfile.defender
-    - spec.template.spec.securityProfile.imageCleaner
-    - spec.template.spec.securityProfile.workloadIdentity
-    - spec.template.spec.subscriptionID
-    - spec.template.spec.version
-    - spec.template.spec.virtualNetwork.cidrBlock
-    - spec.template.spec.virtualNetwork.subnet.cidrBlock
-    - spec.template.spec.virtualNetwork.subnet.name
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlaneTemplate
-    operations:
-    - UPDATE
-  - fields:
-    - spec.availabilityZones
-    - spec.enableEncryptionAtHost
-    - spec.enableFIPS
-    - spec.enableNodePublicIP
-    - spec.enableUltraSSD
-    - spec.kubeletConfig
-    - spec.kubeletDiskType
-    - spec.linuxOSConfig
-    - spec.maxPods
-    - spec.name
-    - spec.nodeLabels
-    - spec.nodePublicIPPrefixID
-    - spec.osDiskSizeGB
-    - spec.osDiskType
-    - spec.osType
-    - spec.scaleSetPriority
-    - spec.sku
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.subnetName
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - UPDATE
-  - fields:
-    - spec.template.spec.availabilityZones
-    - spec.template.spec.enableFIPS
-    - spec.template.spec.enableNodePublicIP
-    - spec.template.spec.enableUltraSSD
-    - spec.template.spec.kubeletConfig
-    - spec.template.spec.kubeletDiskType
-    - spec.template.spec.linuxOSConfig
-    - spec.template.spec.maxPods
-    - spec.template.spec.name
-    - spec.template.spec.nodeLabels
-    - spec.template.spec.nodePublicIPPrefixID
-    - spec.template.spec.osDiskSizeGB
-    - spec.template.spec.osDiskType
-    - spec.template.spec.osType
-    - spec.template.spec.scaleSetPriority
-    - spec.template.spec.sku
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePoolTemplate
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.template.spec.subnetName
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePoolTemplate
-    operations:
-    - UPDATE
-- id: deletion-protection
-  mode: deny
-  route: validate
-  targets:
-  - failOpen: true
-    group: ""
-    kind: Namespace
-    operations:
-    - DELETE
-  - condition: oldObject.metadata.name.endsWith('.cluster.x-k8s.io')
-    failOpen: true
-    group: apiextensions.k8s.io
-    kind: CustomResourceDefinition
-    operations:
-    - DELETE
-  - condition: oldObject.metadata.?labels[?'capz-guard/protect'].orValue('') == 'true'
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - DELETE
-  - condition: oldObject.?spec.?paused.orValue(false) || 'cluster.x-k8s.io/paused'
-      in oldObject.metadata.?annotations.orValue({})
-    failOpen: true
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - DELETE
-  - condition: object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane',
-      'AzureASOManagedControlPlane'] || object.?spec.?infrastructureRef.?kind.orValue('')
-      == 'AzureCluster'
-    fields:
-    - spec.topology.workers.machinePools
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - UPDATE
-  - condition: oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('')
-      in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool']
-      || oldObject.metadata.?labels[?'capz-guard/protect'].orValue('') == 'true'
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - DELETE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - UPDATE
-    - DELETE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - UPDATE
-    - DELETE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - UPDATE
-    - DELETE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - DELETE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterIdentity
-    operations:
-    - DELETE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePool
-    operations:
-    - DELETE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedCluster
-    operations:
-    - DELETE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - DELETE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - DELETE
-- id: aks-limits
-  mode: deny
-  route: validate
-  targets:
-  - condition: object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane',
-      'AzureASOManagedControlPlane']
-    fields:
-    - spec.clusterNetwork
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?topology.hasValue()
-    failOpen: true
-    fields:
-    - spec.clusterNetwork
-    - spec.topology.workers.machinePools
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in
-      ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-  - failOpen: true
-    fields:
-    - spec.replicas
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - UPDATE
-    scale: true
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.apiServerAccessProfile
-    - spec.autoUpgradeProfile
-    - spec.autoscalerProfile
-    - spec.dnsPrefix
-    - spec.dnsServiceIP
-    - spec.extensions
-    - spec.identity
-    - spec.identityRef
-    - spec.loadBalancerProfile
-    - spec.loadBalancerSKU
-    - spec.location
-    - spec.networkDataplane
-    - spec.networkPlugin
-    - spec.networkPluginMode
-    - spec.networkPolicy
-    - spec.outboundType
-    - spec.securityProfile
-    - spec.sku
-    - spec.sshPublicKey
-    - spec.version
-    - spec.virtualNetwork
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.fleetsMember
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - UPDATE
-  - fields:
-    - spec.template.spec
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlaneTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.enableEncryptionAtHost
-    - spec.mode
-    - spec.nodeLabels
-    - spec.scaleDownMode
-    - spec.scaling
-    - spec.spotMaxPrice
-    - spec.taints
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.template.spec
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePoolTemplate
-    operations:
-    - CREATE
-    - UPDATE
-- id: version-skew
-  mode: deny
-  route: validate
-  targets:
-  - condition: object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane',
-      'AzureASOManagedControlPlane']
-    fields:
-    - spec.topology.version
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - UPDATE
-  - condition: object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in
-      ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']
-    fields:
-    - spec.template.spec.version
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    - spec.version
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.version
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-- id: pool-sync
-  mode: deny
-  route: validate
-  targets:
-  - condition: (object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane')
-      != (object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureASOManagedCluster')
-    fields:
-    - spec.controlPlaneRef.kind
-    - spec.infrastructureRef.kind
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane'
-    failOpen: true
-    fields:
-    - spec.clusterNetwork
-    - spec.controlPlaneRef.name
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in
-      ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-  - failOpen: true
-    fields:
-    - metadata.annotations[cluster.x-k8s.io/replicas-managed-by]
-    - spec.replicas
-    - spec.template.spec.infrastructureRef.kind
-    - spec.template.spec.infrastructureRef.name
-    - spec.template.spec.version
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - UPDATE
-    scale: true
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    - spec.version
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-- id: cloud-environment
-  mode: deny
-  route: validate
-  targets:
-  - condition: '!(object.?spec.?azureEnvironment.orValue('''') in ['''', ''AzurePublicCloud'',
-      ''AzureUSGovernmentCloud'', ''AzureChinaCloud'', ''AzureGermanCloud''])'
-    fields:
-    - spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: '!(object.?spec.?template.?spec.?azureEnvironment.orValue('''') in
-      ['''', ''AzurePublicCloud'', ''AzureUSGovernmentCloud'', ''AzureChinaCloud'',
-      ''AzureGermanCloud''])'
-    fields:
-    - spec.template.spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.template.spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: '!(object.?spec.?azureEnvironment.orValue('''') in ['''', ''AzurePublicCloud'',
-      ''AzureUSGovernmentCloud'', ''AzureChinaCloud'', ''AzureGermanCloud''])'
-    fields:
-    - spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: '!(object.?spec.?template.?spec.?azureEnvironment.orValue('''') in
-      ['''', ''AzurePublicCloud'', ''AzureUSGovernmentCloud'', ''AzureChinaCloud'',
-      ''AzureGermanCloud''])'
-    fields:
-    - spec.template.spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlaneTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.template.spec.azureEnvironment
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlaneTemplate
-    operations:
-    - CREATE
-    - UPDATE
-- id: provider-id
-  mode: deny
-  route: validate
-  targets:
-  - condition: object.?spec.?providerIDList.hasValue() && object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('')
-      in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool']
-    failOpen: true
-    fields:
-    - spec.providerIDList
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?providerIDList.hasValue()
-    failOpen: true
-    fields:
-    - spec.providerIDList
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?providerIDList.hasValue()
-    failOpen: true
-    fields:
-    - spec.providerIDList
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?providerIDList.hasValue()
-    failOpen: true
-    fields:
-    - spec.providerIDList
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-- id: duplicate-target
-  mode: deny
-  route: validate
-  targets:
-  - condition: object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane',
-      'AzureASOManagedControlPlane']
-    failOpen: true
-    fields:
-    - spec.paused
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in
-      ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']
-    failOpen: true
-    fields:
-    - spec.template.spec.infrastructureRef
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - metadata.annotations[cluster.x-k8s.io/paused]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - metadata.annotations[cluster.x-k8s.io/paused]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - UPDATE
-  - fields:
-    - spec.resources
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - failOpen: true
-    fields:
-    - metadata.annotations[cluster.x-k8s.io/paused]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - UPDATE
-  - group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-  - failOpen: true
-    fields:
-    - metadata.annotations[cluster.x-k8s.io/paused]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - UPDATE
-  - failOpen: true
-    fields:
-    - spec.name
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-- id: move-release
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: object.?spec.?mode.orValue('') == 'System' && (!has(object.metadata.finalizers)
-      || size(object.metadata.finalizers) == 0 || 'clusterctl.cluster.x-k8s.io/delete-for-move'
-      in object.metadata.?annotations.orValue({}))
-    failOpen: true
-    fields:
-    - metadata.annotations
-    - metadata.finalizers
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - UPDATE
-- id: move-repair
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"cidrBlock"].hasValue()
-      || object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"poolId"].hasValue()
-    failOpen: true
-    group: controlplane.cluster.x-k8s.io
-    kind: AWSManagedControlPlane
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"network"][?"vpc"][?"cidrBlock"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSCluster
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"hostAffinity"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSMachine
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"awsLaunchTemplate"][?"rootVolume"][?"deviceName"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSMachinePool
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"template"][?"spec"][?"hostAffinity"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AWSMachineTemplate
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"controlPlaneEndpoint"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedCluster
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"controlPlaneEndpoint"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-  - condition: object[?"spec"][?"subnetName"].hasValue()
-    failOpen: true
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-- id: provider-id-case
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: string(object.?spec.?providerID.orValue('')).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^
-      -~])')
-    failOpen: true
-    fields:
-    - spec.providerID
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachine
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: size(object.?spec.?providerIDList.orValue([])) > 1000 || object.?spec.?providerIDList.orValue([]).exists(id,
-      string(id).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])'))
-    failOpen: true
-    fields:
-    - spec.providerIDList
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-- id: agent-pool-sync
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: '''capz-guard/machine-pool'' in object.metadata.?labels.orValue({})'
-    failOpen: true
-    fields:
-    - metadata.annotations
-    - metadata.labels
-    - metadata.ownerReferences
-    - spec
-    group: containerservice.azure.com
-    kind: ManagedClustersAgentPool
-    operations:
-    - CREATE
-    - UPDATE
-- id: aso-cloud
-  mode: "off"
-  route: mutate
-  targets:
-  - condition: object.metadata.?name.orValue('').endsWith('-aso-secret') && object.metadata.?ownerReferences.orValue([]).exists(owner,
-      owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster']) &&
-      (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({})
-      || !('clusterctl.cluster.x-k8s.io/delete-for-move' in object.metadata.?annotations.orValue({})))
-    fields:
-    - data
-    - metadata.annotations
-    - metadata.labels
-    group: ""
-    kind: Secret
-    operations:
-    - CREATE
-    - UPDATE
-- fixed: true
-  id: override
-  mode: deny
-  route: validate
-  targets:
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterIdentity
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachine
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePoolMachine
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachineTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedCluster
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlaneTemplate
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-    - UPDATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePoolTemplate
-    operations:
-    - CREATE
-    - UPDATE
-- fixed: true
-  id: override-drop
-  mode: "on"
-  route: mutate
-  targets:
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: cluster.x-k8s.io
-    kind: Cluster
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: cluster.x-k8s.io
-    kind: MachinePool
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedCluster
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedControlPlane
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureASOManagedMachinePool
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureCluster
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterIdentity
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureClusterTemplate
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachine
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePool
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachinePoolMachine
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureMachineTemplate
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedCluster
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlane
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedControlPlaneTemplate
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePool
-    operations:
-    - CREATE
-  - condition: has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations
-    failOpen: true
-    fields:
-    - metadata.annotations[capz-guard/override]
-    group: infrastructure.cluster.x-k8s.io
-    kind: AzureManagedMachinePoolTemplate
-    operations:
-    - CREATE
+  - id: system-pool
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        condition: request.operation == "CREATE" && ((object.?spec.?topology.hasValue() || oldObject != null) && object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane'])
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ((object.?spec.?topology.hasValue() || oldObject != null) && object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane']) && object.?spec.?topology.?workers.?machinePools != oldObject.?spec.?topology.?workers.?machinePools
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']) && (
+            object.?spec.?clusterName != oldObject.?spec.?clusterName ||
+            ["kind", "name"].exists(f, object.?spec.?template.?spec.?infrastructureRef[?f] != oldObject.?spec.?template.?spec.?infrastructureRef[?f]))
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: DELETE
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp) && (oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'])
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'] && object.?spec.?replicas.orValue(1) == 0 && !('cluster.x-k8s.io/replicas-managed-by' in object.metadata.?annotations.orValue({})))
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'] && object.?spec.?replicas.orValue(1) == 0 && !('cluster.x-k8s.io/replicas-managed-by' in object.metadata.?annotations.orValue({}))) && (
+            ["clusterName", "replicas"].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+            ["kind", "name"].exists(f, object.?spec.?template.?spec.?infrastructureRef[?f] != oldObject.?spec.?template.?spec.?infrastructureRef[?f]))
+      - resources:
+          - cluster.x-k8s.io/machinepools/scale
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && (object.?spec.?replicas.orValue(0) == 0) && object.?spec != oldObject.?spec
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: CREATE
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: DELETE
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp)
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["mode", "scaling"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+  - id: immutable-fields
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusters
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
+            ["azureEnvironment", "cloudProviderConfigOverrides", "location", "resourceGroup", "subscriptionID"].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+            object.?spec.?bastionSpec.?azureBastion != oldObject.?spec.?bastionSpec.?azureBastion ||
+            ["privateDNSZone", "privateDNSZoneName", "privateDNSZoneResourceGroup"].exists(f, object.?spec.?networkSpec[?f] != oldObject.?spec.?networkSpec[?f]) ||
+            ["availabilityZones", "idleTimeoutInMinutes", "name", "sku", "type"].exists(f, object.?spec.?networkSpec.?apiServerLB[?f] != oldObject.?spec.?networkSpec.?apiServerLB[?f]) ||
+            ["availabilityZones", "frontendIPs", "id", "idleTimeoutInMinutes", "name", "sku", "type"].exists(f, object.?spec.?networkSpec.?nodeOutboundLB[?f] != oldObject.?spec.?networkSpec.?nodeOutboundLB[?f]))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusters
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
+            ["host", "port"].exists(f, object.?spec.?controlPlaneEndpoint[?f] != oldObject.?spec.?controlPlaneEndpoint[?f]) ||
+            ["controlPlaneOutboundLB", "subnets"].exists(f, object.?spec.?networkSpec[?f] != oldObject.?spec.?networkSpec[?f]) ||
+            object.?spec.?networkSpec.?apiServerLB.?frontendIPs != oldObject.?spec.?networkSpec.?apiServerLB.?frontendIPs)
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusteridentities
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?type != oldObject.?spec.?type
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremachinetemplates
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?template.?spec != oldObject.?spec.?template.?spec
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremachines
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["acceleratedNetworking", "allocatePublicIP", "capacityReservationGroupID", "dataDisks", "diagnostics", "disableExtensionOperations", "disableVMBootstrapExtension", "enableIPForwarding", "identity", "image", "osDisk", "roleAssignmentName", "securityProfile", "spotVMOptions", "sshPublicKey", "subnetName", "systemAssignedIdentityRole", "userAssignedIdentities", "virtualMachineScaleSetID"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremachines
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?networkInterfaces != oldObject.?spec.?networkInterfaces
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
+            object.?spec.?systemAssignedIdentityRole.?name != oldObject.?spec.?systemAssignedIdentityRole.?name ||
+            object.?spec.?template.?disableVMBootstrapExtension != oldObject.?spec.?template.?disableVMBootstrapExtension)
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?providerID != oldObject.?spec.?providerID
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
+            ["aadProfile", "addonProfiles", "azureEnvironment", "disableLocalAccounts", "dnsPrefix", "dnsServiceIP", "extensions", "httpProxyConfig", "loadBalancerSKU", "location", "networkDataplane", "networkPlugin", "networkPluginMode", "networkPolicy", "nodeResourceGroupName", "outboundType", "resourceGroupName", "sshPublicKey", "subscriptionID", "version"].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
+            ["enablePrivateCluster", "enablePrivateClusterPublicFQDN", "privateDNSZone"].exists(f, object.?spec.?apiServerAccessProfile[?f] != oldObject.?spec.?apiServerAccessProfile[?f]) ||
+            object.?spec.?autoUpgradeProfile.?upgradeChannel != oldObject.?spec.?autoUpgradeProfile.?upgradeChannel ||
+            object.?spec.?oidcIssuerProfile.?enabled != oldObject.?spec.?oidcIssuerProfile.?enabled ||
+            ["azureKeyVaultKms", "defender", "imageCleaner", "workloadIdentity"].exists(f, object.?spec.?securityProfile[?f] != oldObject.?spec.?securityProfile[?f]) ||
+            ["cidrBlock", "name", "resourceGroup"].exists(f, object.?spec.?virtualNetwork[?f] != oldObject.?spec.?virtualNetwork[?f]) ||
+            ["cidrBlock", "name"].exists(f, object.?spec.?virtualNetwork.?subnet[?f] != oldObject.?spec.?virtualNetwork.?subnet[?f]))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?fleetsMember.?name != oldObject.?spec.?fleetsMember.?name
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
+            ["aadProfile", "dnsServiceIP", "extensions", "loadBalancerSKU", "location", "networkDataplane", "networkPlugin", "networkPolicy", "outboundType", "subscriptionID", "version"].exists(f, object.?spec.?template.?spec[?f] != oldObject.?spec.?template.?spec[?f]) ||
+            ["enablePrivateCluster", "enablePrivateClusterPublicFQDN", "privateDNSZone"].exists(f, object.?spec.?template.?spec.?apiServerAccessProfile[?f] != oldObject.?spec.?template.?spec.?apiServerAccessProfile[?f]) ||
+            ["azureKeyVaultKms", "defender", "imageCleaner", "workloadIdentity"].exists(f, object.?spec.?template.?spec.?securityProfile[?f] != oldObject.?spec.?template.?spec.?securityProfile[?f]) ||
+            object.?spec.?template.?spec.?virtualNetwork.?cidrBlock != oldObject.?spec.?template.?spec.?virtualNetwork.?cidrBlock ||
+            ["cidrBlock", "name"].exists(f, object.?spec.?template.?spec.?virtualNetwork.?subnet[?f] != oldObject.?spec.?template.?spec.?virtualNetwork.?subnet[?f]))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["availabilityZones", "enableEncryptionAtHost", "enableFIPS", "enableNodePublicIP", "enableUltraSSD", "kubeletConfig", "kubeletDiskType", "linuxOSConfig", "maxPods", "name", "nodeLabels", "nodePublicIPPrefixID", "osDiskSizeGB", "osDiskType", "osType", "scaleSetPriority", "sku"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?subnetName != oldObject.?spec.?subnetName
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["availabilityZones", "enableFIPS", "enableNodePublicIP", "enableUltraSSD", "kubeletConfig", "kubeletDiskType", "linuxOSConfig", "maxPods", "name", "nodeLabels", "nodePublicIPPrefixID", "osDiskSizeGB", "osDiskType", "osType", "scaleSetPriority", "sku"].exists(f, object.?spec.?template.?spec[?f] != oldObject.?spec.?template.?spec[?f])
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?template.?spec.?subnetName != oldObject.?spec.?template.?spec.?subnetName
+  - id: deletion-protection
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - /namespaces
+        operation: DELETE
+        failOpen: true
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp)
+      - resources:
+          - apiextensions.k8s.io/customresourcedefinitions
+        operation: DELETE
+        failOpen: true
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp) && (oldObject.metadata.name.endsWith('.cluster.x-k8s.io'))
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: DELETE
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp) && (oldObject.metadata.?labels[?'capz-guard/protect'].orValue('') == 'true')
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: DELETE
+        failOpen: true
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp) && (oldObject.?spec.?paused.orValue(false) || 'cluster.x-k8s.io/paused' in oldObject.metadata.?annotations.orValue({}))
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane'] || object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureCluster') && object.?spec.?topology.?workers.?machinePools != oldObject.?spec.?topology.?workers.?machinePools
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: DELETE
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp) && (oldObject.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool'] || oldObject.metadata.?labels[?'capz-guard/protect'].orValue('') == 'true')
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azureclusteridentities
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: DELETE
+        condition: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp)
+  - id: aks-limits
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane'])
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']) && object.?spec.?clusterNetwork != oldObject.?spec.?clusterNetwork
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?topology.hasValue())
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?topology.hasValue()) && (
+            object.?spec.?clusterNetwork != oldObject.?spec.?clusterNetwork ||
+            object.?spec.?topology.?workers.?machinePools != oldObject.?spec.?topology.?workers.?machinePools)
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'])
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?replicas != oldObject.?spec.?replicas
+      - resources:
+          - cluster.x-k8s.io/machinepools/scale
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && object.?spec != oldObject.?spec
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: CREATE
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["apiServerAccessProfile", "autoUpgradeProfile", "autoscalerProfile", "dnsPrefix", "dnsServiceIP", "extensions", "identity", "identityRef", "loadBalancerProfile", "loadBalancerSKU", "location", "networkDataplane", "networkPlugin", "networkPluginMode", "networkPolicy", "outboundType", "securityProfile", "sku", "sshPublicKey", "version", "virtualNetwork"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?fleetsMember != oldObject.?spec.?fleetsMember
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?template.?spec != oldObject.?spec.?template.?spec
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["enableEncryptionAtHost", "mode", "nodeLabels", "scaleDownMode", "scaling", "spotMaxPrice", "taints"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+  - id: version-skew
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']) && object.?spec.?topology.?version != oldObject.?spec.?topology.?version
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'])
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']) && object.?spec.?template.?spec.?version != oldObject.?spec.?template.?spec.?version
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: CREATE
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["resources", "version"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?version != oldObject.?spec.?version
+  - id: pool-sync
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        condition: request.operation == "CREATE" && ((object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane') != (object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureASOManagedCluster'))
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ((object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane') != (object.?spec.?infrastructureRef.?kind.orValue('') == 'AzureASOManagedCluster')) && (
+            object.?spec.?controlPlaneRef.?kind != oldObject.?spec.?controlPlaneRef.?kind ||
+            object.?spec.?infrastructureRef.?kind != oldObject.?spec.?infrastructureRef.?kind)
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane')
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?controlPlaneRef.?kind.orValue('') == 'AzureASOManagedControlPlane') && (
+            object.?spec.?clusterNetwork != oldObject.?spec.?clusterNetwork ||
+            object.?spec.?controlPlaneRef.?name != oldObject.?spec.?controlPlaneRef.?name)
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'])
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
+            object.?metadata.?annotations[?"cluster.x-k8s.io/replicas-managed-by"] != oldObject.?metadata.?annotations[?"cluster.x-k8s.io/replicas-managed-by"] ||
+            object.?spec.?replicas != oldObject.?spec.?replicas ||
+            object.?spec.?template.?spec.?version != oldObject.?spec.?template.?spec.?version ||
+            ["kind", "name"].exists(f, object.?spec.?template.?spec.?infrastructureRef[?f] != oldObject.?spec.?template.?spec.?infrastructureRef[?f]))
+      - resources:
+          - cluster.x-k8s.io/machinepools/scale
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && object.?spec != oldObject.?spec
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: CREATE
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["resources", "version"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+  - id: cloud-environment
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: CREATE
+        condition: request.operation == "CREATE" && (!(object.?spec.?azureEnvironment.orValue('') in ['', 'AzurePublicCloud', 'AzureUSGovernmentCloud', 'AzureChinaCloud', 'AzureGermanCloud']))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (!(object.?spec.?azureEnvironment.orValue('') in ['', 'AzurePublicCloud', 'AzureUSGovernmentCloud', 'AzureChinaCloud', 'AzureGermanCloud'])) && object.?spec.?azureEnvironment != oldObject.?spec.?azureEnvironment
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?azureEnvironment != oldObject.?spec.?azureEnvironment
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+        operation: CREATE
+        condition: request.operation == "CREATE" && (!(object.?spec.?template.?spec.?azureEnvironment.orValue('') in ['', 'AzurePublicCloud', 'AzureUSGovernmentCloud', 'AzureChinaCloud', 'AzureGermanCloud']))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (!(object.?spec.?template.?spec.?azureEnvironment.orValue('') in ['', 'AzurePublicCloud', 'AzureUSGovernmentCloud', 'AzureChinaCloud', 'AzureGermanCloud'])) && object.?spec.?template.?spec.?azureEnvironment != oldObject.?spec.?template.?spec.?azureEnvironment
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?template.?spec.?azureEnvironment != oldObject.?spec.?template.?spec.?azureEnvironment
+  - id: provider-id
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?providerIDList.hasValue() && object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool'])
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?providerIDList.hasValue() && object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool', 'AzureMachinePool']) && object.?spec.?providerIDList != oldObject.?spec.?providerIDList
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?providerIDList.hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?providerIDList.hasValue()) && object.?spec.?providerIDList != oldObject.?spec.?providerIDList
+  - id: duplicate-target
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane'])
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']) && object.?spec.?paused != oldObject.?spec.?paused
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool'])
+      - resources:
+          - cluster.x-k8s.io/machinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?template.?spec.?infrastructureRef.?kind.orValue('') in ['AzureManagedMachinePool', 'AzureASOManagedMachinePool']) && object.?spec.?template.?spec.?infrastructureRef != oldObject.?spec.?template.?spec.?infrastructureRef
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: CREATE
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?resources != oldObject.?spec.?resources
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?metadata.?annotations[?"cluster.x-k8s.io/paused"] != oldObject.?metadata.?annotations[?"cluster.x-k8s.io/paused"]
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE"
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?name != oldObject.?spec.?name
+  - id: move-release
+    route: mutate
+    mode: "on"
+    targets:
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && (object.?spec.?mode.orValue('') == 'System' && (!has(object.metadata.finalizers) || size(object.metadata.finalizers) == 0 || 'clusterctl.cluster.x-k8s.io/delete-for-move' in object.metadata.?annotations.orValue({}))) && ["annotations", "finalizers"].exists(f, object.?metadata[?f] != oldObject.?metadata[?f])
+  - id: move-repair
+    route: mutate
+    mode: "on"
+    targets:
+      - resources:
+          - controlplane.cluster.x-k8s.io/awsmanagedcontrolplanes
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"cidrBlock"].hasValue() || object[?"spec"][?"network"][?"vpc"][?"ipv6"][?"poolId"].hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/awsclusters
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"network"][?"vpc"][?"cidrBlock"].hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/awsmachines
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"hostAffinity"].hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/awsmachinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"awsLaunchTemplate"][?"rootVolume"][?"deviceName"].hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/awsmachinetemplates
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"template"][?"spec"][?"hostAffinity"].hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"controlPlaneEndpoint"].hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object[?"spec"][?"subnetName"].hasValue())
+  - id: provider-id-case
+    route: mutate
+    mode: "on"
+    targets:
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremachines
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (string(object.?spec.?providerID.orValue('')).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])'))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremachines
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && (string(object.?spec.?providerID.orValue('')).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])')) && object.?spec.?providerID != oldObject.?spec.?providerID
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (size(object.?spec.?providerIDList.orValue([])) > 1000 || object.?spec.?providerIDList.orValue([]).exists(id, string(id).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])')))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && (size(object.?spec.?providerIDList.orValue([])) > 1000 || object.?spec.?providerIDList.orValue([]).exists(id, string(id).matches('(?i:/resourcegroups/)[^/]*([A-Z]|[^ -~])'))) && object.?spec.?providerIDList != oldObject.?spec.?providerIDList
+  - id: agent-pool-sync
+    route: mutate
+    mode: "on"
+    targets:
+      - resources:
+          - containerservice.azure.com/managedclustersagentpools
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && ('capz-guard/machine-pool' in object.metadata.?labels.orValue({}))
+      - resources:
+          - containerservice.azure.com/managedclustersagentpools
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && ('capz-guard/machine-pool' in object.metadata.?labels.orValue({})) && (
+            object.?spec != oldObject.?spec ||
+            ["annotations", "labels", "ownerReferences"].exists(f, object.?metadata[?f] != oldObject.?metadata[?f]))
+  - id: aso-cloud
+    route: mutate
+    mode: "off"
+    targets:
+      - resources:
+          - /secrets
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.metadata.?name.orValue('').endsWith('-aso-secret') && object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster']) && (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}) || !('clusterctl.cluster.x-k8s.io/delete-for-move' in object.metadata.?annotations.orValue({}))))
+      - resources:
+          - /secrets
+        operation: UPDATE
+        condition: |-
+          request.operation == "UPDATE" && (object.metadata.?name.orValue('').endsWith('-aso-secret') && object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureCluster']) && (oldObject == null || object.?data.orValue({}) != oldObject.?data.orValue({}) || !('clusterctl.cluster.x-k8s.io/delete-for-move' in object.metadata.?annotations.orValue({})))) && (
+            object.?data != oldObject.?data ||
+            ["annotations", "labels"].exists(f, object.?metadata[?f] != oldObject.?metadata[?f]))
+  - id: override
+    route: validate
+    mode: deny
+    fixed: true
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+          - cluster.x-k8s.io/machinepools
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azureclusteridentities
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremachines
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+          - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
+          - infrastructure.cluster.x-k8s.io/azuremachinetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: CREATE
+        condition: request.operation == "CREATE" && (has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations)
+      - resources:
+          - cluster.x-k8s.io/clusters
+          - cluster.x-k8s.io/machinepools
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azureclusteridentities
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremachines
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+          - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
+          - infrastructure.cluster.x-k8s.io/azuremachinetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && (has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations) && object.?metadata.?annotations[?"capz-guard/override"] != oldObject.?metadata.?annotations[?"capz-guard/override"]
+  - id: override-drop
+    route: mutate
+    mode: "on"
+    fixed: true
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+          - cluster.x-k8s.io/machinepools
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureclusters
+          - infrastructure.cluster.x-k8s.io/azureclusteridentities
+          - infrastructure.cluster.x-k8s.io/azureclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremachines
+          - infrastructure.cluster.x-k8s.io/azuremachinepools
+          - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
+          - infrastructure.cluster.x-k8s.io/azuremachinetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations)
+modes: {mutate: ["on", "off"], validate: [deny, warn, audit, "off"]}
+resources:
+  /namespaces:
+    versions: [v1]
+    scope: Cluster
+    namespace: request.?name.orValue("")
+    deleteEntry: namespaces-and-crds
+  /secrets:
+    versions: [v1]
+    scope: Namespaced
+  apiextensions.k8s.io/customresourcedefinitions:
+    versions: [v1]
+    scope: Cluster
+    deleteEntry: namespaces-and-crds
+  cluster.x-k8s.io/clusterclasses:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  cluster.x-k8s.io/clusters:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  cluster.x-k8s.io/machinepools:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  containerservice.azure.com/managedclusters:
+    versions: ['*']
+    scope: Namespaced
+  containerservice.azure.com/managedclustersagentpools:
+    versions: ['*']
+    scope: Namespaced
+  controlplane.cluster.x-k8s.io/awsmanagedcontrolplanes:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/awsclusters:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/awsmachinepools:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/awsmachines:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/awsmachinetemplates:
+    versions: [v1beta2, v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureasomanagedclusters:
+    versions: [v1beta1, v1alpha1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureasomanagedclustertemplates:
+    versions: [v1beta1, v1alpha1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes:
+    versions: [v1beta1, v1alpha1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanetemplates:
+    versions: [v1beta1, v1alpha1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools:
+    versions: [v1beta1, v1alpha1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureasomanagedmachinepooltemplates:
+    versions: [v1beta1, v1alpha1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureclusteridentities:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureclusters:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azureclustertemplates:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremachinepoolmachines:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremachinepools:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremachines:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremachinetemplates:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremanagedclusters:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremanagedclustertemplates:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremanagedmachinepools:
+    versions: [v1beta1]
+    scope: Namespaced
+  infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates:
+    versions: [v1beta1]
+    scope: Namespaced
+  resources.azure.com/resourcegroups:
+    versions: ['*']
+    scope: Namespaced
+configured:
+  defaultOperations: [CREATE, UPDATE]
+  defaultFields: [spec, metadata.labels]
+  conditions:
+    CREATE: request.operation == "CREATE"
+    DELETE: request.operation == "DELETE" && !has(oldObject.metadata.deletionTimestamp)
+    UPDATE: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp)
+  finalizerFields: ^metadata($|\.(finalizers|managedFields))
+  notFinalizerRemoval: |-
+    (object.metadata.?finalizers == oldObject.metadata.?finalizers ||
+      object.metadata.?finalizers.orValue([]).exists(f, !(f in oldObject.metadata.?finalizers.orValue([]))) || (
+      ["data", "spec"].exists(f, object[?f] != oldObject[?f]) ||
+      ["annotations", "labels", "ownerReferences"].exists(f, object.?metadata[?f] != oldObject.?metadata[?f])))
+reads:
+  - apiGroups: [""]
+    resources:
+      - namespaces
+    verbs: [get, list, watch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources:
+      - clusters
+      - machinepools
+    verbs: [get, list, watch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources:
+      - clusterclasses
+    verbs: [get, list]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources:
+      - azureasomanagedclusters
+      - azureasomanagedcontrolplanes
+      - azureasomanagedmachinepools
+      - azureclusters
+      - azuremachinepools
+      - azuremanagedcontrolplanes
+      - azuremanagedmachinepools
+    verbs: [get, list, watch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources:
+      - azureasomanagedmachinepooltemplates
+      - azuremanagedmachinepooltemplates
+    verbs: [get, list]

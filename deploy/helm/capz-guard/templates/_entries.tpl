@@ -1,103 +1,56 @@
-{{/* Takes the claims of one entry on one resource. Returns CEL that holds if any of them does. */}}
-{{- define "capz-guard.cel.claimed" -}}
-{{- $fields := dict -}}
-{{- range . -}}
-  {{- $head := prepend (.guards | default list) (printf "request.operation == %q" .operation) | join " && " -}}
-  {{- $_ := set $fields $head (concat (get $fields $head | default list) (.lookups | default list)) -}}
-{{- end -}}
-{{- $clauses := list -}}
-{{- range $head, $lookups := $fields -}}
-  {{- if $lookups }}{{ $head = printf "%s && %s" $head (include "capz-guard.cel.changed" $lookups) }}{{ end -}}
-  {{- $clauses = append $clauses $head -}}
-{{- end -}}
-{{- printf "(\n  %s\n)" (join " ||\n  " $clauses) -}}
+{{/*
+Takes {rules, generated}. Sorts the rules' targets into webhook entries, and returns them as JSON:
+{ROUTE: {FAILURE POLICY: {ENTRY: {RESOURCE: {CONDITION: OPERATION}}}}}.
+An entry is named [RULE.][core.]enforce|advise. RULE is an opt-in rule's ID. core is for the kinds
+of Kubernetes and cert-manager, which the webhook's own start depends on.
+*/}}
+{{- define "capz-guard.entries" -}}
+{{- $routes := dict -}}
+{{- range $rule := .rules }}{{ range $target := $rule.targets }}{{ range $resource := $target.resources -}}
+  {{- $known := get $.generated.resources $resource | default dict -}}
+  {{- $modes := get $.generated.modes $rule.route -}}
+  {{- $runs := include "capz-guard.inMode" (dict "rule" $rule "modes" (without $modes "off") "namespace" $known.namespace) -}}
+  {{- $enforces := include "capz-guard.inMode" (dict "rule" $rule "modes" (slice $modes 0 1) "namespace" $known.namespace) -}}
+  {{- $prefix := include "capz-guard.isCore" $resource | empty | ternary "" "core." -}}
+  {{- if $rule.optIn }}{{ $prefix = print $rule.id "." $prefix }}{{ end -}}
+  {{- $names := dict "Fail" (print $prefix "enforce") "Ignore" (print $prefix "advise") -}}
+  {{- if and $known.deleteEntry (eq $target.operation "DELETE") -}}
+    {{- $enforces = "false" }}{{ $_ := set $names "Ignore" $known.deleteEntry -}}
+  {{- else if $target.failOpen -}}
+    {{- $enforces = "false" -}}
+  {{- end -}}
+  {{- range $policy, $cel := dict "Fail" $enforces "Ignore" (eq $runs $enforces | ternary "false" $runs) }}{{ if ne $cel "false" -}}
+    {{- $condition := eq $cel "true" | ternary $target.condition (printf "(%s) && %s" $cel $target.condition) -}}
+    {{- $_ := merge $routes (dict $rule.route (dict $policy (dict (get $names $policy) (dict $resource (dict $condition $target.operation))))) -}}
+  {{- end }}{{ end -}}
+{{- end }}{{ end }}{{ end -}}
+{{- toJson $routes -}}
 {{- end -}}
 
 {{/*
-Takes {root, route}. Returns the route's webhook entries as a YAML list.
-
-The server runs every rule on each request, whichever entry sent it, so no request may
-match two. The entries that fail closed come first, and each leaves out what those
-before it match. An entry has one rule and one match condition for each resource.
+Takes {rule, modes, namespace}. Returns "true", "false" or CEL that holds wherever the rule may be in
+one of the modes. A match condition cannot see a namespace's labels, so a selector may match anywhere.
 */}}
-{{- define "capz-guard.entries" -}}
-{{- $root := .root -}}
-{{- $route := .route -}}
-
-{{- /* Entry, then resource, to claims. */ -}}
-{{- $closed := dict -}}
-{{- $open := dict -}}
-{{- range $rule := include "capz-guard.rules" $root | fromJsonArray -}}
-  {{- range $target := eq $rule.route $route | ternary $rule.targets list -}}
-    {{- range include "capz-guard.claims" (dict "rule" $rule "target" $target "config" ($root.Values.config | default dict)) | fromJsonArray -}}
-      {{- $entries := hasSuffix "enforce" .entry | ternary $closed $open -}}
-      {{- $resources := get $entries .entry | default dict -}}
-      {{- $key := printf "%s/%s" (.group | default "core") (replace "/" "." .resource) -}}
-      {{- $_ := set $entries .entry (set $resources $key (append (get $resources $key | default list) .)) -}}
-    {{- end -}}
+{{- define "capz-guard.inMode" -}}
+{{- $cel := has .rule.mode .modes | toString -}}
+{{- range .rule.namespaces | default list | reverse -}}
+  {{- $holds := has .mode $.modes | toString -}}
+  {{- if and (hasKey . "selector") (eq $holds "true") -}}
+    {{- $cel = "true" -}}
+  {{- else if and .names (ne $cel $holds) -}}
+    {{- $cel = printf "%s in %s ? %s : %s" ($.namespace | default `request.?namespace.orValue("")`) (toJson .names) $holds $cel -}}
   {{- end -}}
 {{- end -}}
-
-{{- /* Resource to the claims of the entries so far. */ -}}
-{{- $taken := dict -}}
-{{- range $policy, $entries := dict "Fail" $closed "Ignore" $open -}}
-{{- range $name, $resources := $entries -}}
-  {{- if gt (len $resources) 64 -}}
-    {{- fail (printf "config: the entry %s would cover %d resources, and the API server allows it 64 match conditions" $name (len $resources)) -}}
-  {{- end -}}
-  {{- $rules := list -}}
-  {{- $conditions := list -}}
-  {{- $core := false -}}
-  {{- range $key, $claims := $resources -}}
-    {{- $first := first $claims -}}
-    {{- $group := $first.group | default "" -}}
-    {{- $core = $first.core -}}
-    {{- $operations := list -}}
-    {{- range $claims }}{{ $operations = append $operations .operation }}{{ end -}}
-    {{- $rules = append $rules (dict "apiGroups" (list $group) "apiVersions" $first.versions "resources" (list $first.resource) "operations" ($operations | uniq | sortAlpha) "scope" $first.scope) -}}
-
-    {{- $parts := split "/" $first.resource -}}
-    {{- $other := printf `request.resource.resource != %q || request.resource.group != %q || request.?subResource.orValue("") != %q` $parts._0 $group ($parts._1 | default "") -}}
-    {{- $expression := printf "%s || %s" $other (include "capz-guard.cel.claimed" $claims) -}}
-    {{- $earlier := get $taken $key | default list -}}
-    {{- $rivals := list -}}
-    {{- range $earlier }}{{ if has .operation $operations }}{{ $rivals = append $rivals . }}{{ end }}{{ end -}}
-    {{- with $rivals }}{{ $expression = printf "%s && !%s" $expression (include "capz-guard.cel.claimed" .) }}{{ end -}}
-    {{- $conditions = append $conditions (dict "name" $key "expression" $expression) -}}
-    {{- $_ := set $taken $key (concat $earlier $claims) -}}
-  {{- end -}}
-
-  {{- $namespaces := $root.Values.webhooks.namespaceExpressions | default list -}}
-  {{- if $core -}}
-    {{- $namespaces = prepend $namespaces (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list $root.Release.Namespace)) -}}
-  {{- end }}
-- name: {{ $name }}.{{ $route }}.capz-guard
-  failurePolicy: {{ $policy }}
-  admissionReviewVersions: [v1]
-  matchPolicy: Equivalent
-  timeoutSeconds: {{ $root.Values.webhooks.timeoutSeconds }}
-  sideEffects: NoneOnDryRun
-  {{- if eq $route "mutate" }}
-  reinvocationPolicy: IfNeeded
-  {{- end }}
-  clientConfig:
-    service:
-      namespace: {{ $root.Release.Namespace | quote }}
-      name: {{ include "capz-guard.fullname" $root }}
-      port: 443
-      path: /{{ $route }}
-    {{- with $root.Values.certificates.caBundle }}
-    caBundle: {{ b64enc . }}
-    {{- end }}
-  {{- with $namespaces }}
-  namespaceSelector:
-    matchExpressions:
-      {{- toYaml . | nindent 6 }}
-  {{- end }}
-  rules:
-    {{- toYaml $rules | nindent 4 }}
-  matchConditions:
-    {{- toYaml $conditions | nindent 4 }}
+{{- $cel -}}
 {{- end -}}
+
+{{/* Takes "group/plural". Returns "true" for the groups of Kubernetes and cert-manager, and nothing for others. */}}
+{{- define "capz-guard.isCore" -}}
+{{- if regexMatch `^([^./]*|[^/]*\.k8s\.io|([^/]*\.)?cert-manager\.io)/` . }}true{{ end -}}
 {{- end -}}
+
+{{/* Takes a map whose keys are conditions. Returns CEL that holds if any of them does. */}}
+{{- define "capz-guard.anyOf" -}}
+({{ keys . | sortAlpha | join " ||\n" | nindent 2 }}
+)
 {{- end -}}

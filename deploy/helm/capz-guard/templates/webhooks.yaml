@@ -1,3 +1,4 @@
+{{- if .Values.webhooks.enabled }}
 {{- $annotations := .Values.webhooks.annotations | default dict | deepCopy }}
 {{- if .Values.webhooks.disableAdmissionsEnforcer }}
 {{- $_ := set $annotations "admissions.enforcer/disabled" "true" }}
@@ -5,8 +6,11 @@
 {{- if not .Values.certificates.caBundle }}
 {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "capz-guard.fullname" .)) }}
 {{- end }}
+{{- $generated := .Files.Get "generated/registration.yaml" | fromYaml }}
+{{- $_ := required "generated/registration.yaml is not of this chart's version; write it again with `rules --registration`" $generated.configured }}
+{{- $rules := include "capz-guard.rules" (dict "generated" $generated "config" (.Values.config | default dict)) | fromJsonArray }}
+{{- $routes := include "capz-guard.entries" (dict "generated" $generated "rules" $rules) | fromJson }}
 {{- range $route, $kind := dict "mutate" "MutatingWebhookConfiguration" "validate" "ValidatingWebhookConfiguration" }}
-{{- if $.Values.webhooks.enabled }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}
@@ -19,6 +23,68 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 webhooks:
-  {{- include "capz-guard.entries" (dict "root" $ "route" $route) | trim | default "[]" | nindent 2 }}
+  {{- /*
+  The server runs every rule on each request, whichever entry sent it, so no request may match two.
+  The entries that fail closed come first, and each leaves out the conditions of those before it.
+  */}}
+  {{- $earlier := dict }}
+  {{- range $policy, $entries := get $routes $route | default dict }}
+  {{- range $name, $resources := $entries }}
+  {{- if gt (len $resources) 64 }}
+  {{- fail (printf "config: the entry %s would cover %d resources, and the API server allows it 64 match conditions" $name (len $resources)) }}
+  {{- end }}
+  - name: {{ $name }}.{{ $route }}.capz-guard
+    failurePolicy: {{ $policy }}
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
+    sideEffects: NoneOnDryRun
+    {{- if eq $route "mutate" }}
+    reinvocationPolicy: IfNeeded
+    {{- end }}
+    clientConfig:
+      service:
+        namespace: {{ $.Release.Namespace | quote }}
+        name: {{ include "capz-guard.fullname" $ }}
+        port: 443
+        path: /{{ $route }}
+      {{- with $.Values.certificates.caBundle }}
+      caBundle: {{ b64enc . }}
+      {{- end }}
+    {{- $namespaces := $.Values.webhooks.namespaceExpressions | default list }}
+    {{- if include "capz-guard.isCore" (keys $resources | first) }}
+    {{- $namespaces = prepend $namespaces (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list $.Release.Namespace)) }}
+    {{- end }}
+    {{- with $namespaces }}
+    namespaceSelector:
+      matchExpressions:
+        {{- toYaml . | nindent 8 }}
+    {{- end }}
+    rules:
+      {{- range $resource, $conditions := $resources }}
+      {{- $parts := splitList "/" $resource }}
+      {{- $known := get $generated.resources (slice $parts 0 2 | join "/") | default (dict "versions" (list "*") "scope" "*") }}
+      - apiGroups: [{{ first $parts | quote }}]
+        apiVersions: {{ toJson $known.versions }}
+        resources: [{{ rest $parts | join "/" | quote }}]
+        operations: {{ values $conditions | uniq | sortAlpha | toJson }}
+        scope: {{ quote $known.scope }}
+      {{- end }}
+    matchConditions:
+      {{- range $resource, $conditions := $resources }}
+      {{- $parts := split "/" $resource }}
+      {{- $excluded := dict }}
+      {{- range $condition, $operation := get $earlier $resource | default dict }}
+      {{- if has $operation (values $conditions) }}{{ $_ = set $excluded $condition $operation }}{{ end }}
+      {{- end }}
+      - name: {{ $parts._0 | default "core" }}/{{ splitList "/" $resource | rest | join "." }}
+        expression: |-
+          request.resource.resource != {{ quote $parts._1 }} || request.resource.group != {{ quote $parts._0 }} || request.?subResource.orValue("") != {{ $parts._2 | default "" | quote }} ||
+          {{- include "capz-guard.anyOf" $conditions | nindent 10 }}
+          {{- with $excluded }} && !{{ include "capz-guard.anyOf" . | indent 10 | trim }}{{ end }}
+      {{- end }}
+  {{- $_ = merge $earlier (deepCopy $resources) }}
+  {{- end }}
+  {{- end }}
 {{- end }}
 {{- end }}
