@@ -39,7 +39,7 @@ BINDIR ?= $(if $(PREFIX),$(PREFIX:~/%=$(HOME)/%)/bin,$(or $(shell go env GOBIN),
 
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: build
 build: ## Build bin/capz-guard
@@ -102,6 +102,14 @@ apidiff: bin/$(RELEASE).api ## Check that the exported Go API of the latest rele
 bin/$(RELEASE).api:
 	@$(unpack-release) && apidiff=$(call tool,apidiff) && \
 		(cd "$$tree" && "$$apidiff" -m -w api $(MODULE)) && mkdir -p bin && mv "$$tree/api" $@
+
+# The tests run inside the release's tree, so that they see its binary and its chart.
+.PHONY: record-release
+record-release: ## Record what test/compat compares with, from the latest release
+	@$(unpack-release) && rm -rf "$$tree/test/compat" && cp -R test/compat "$$tree/test" && rm -rf "$$tree/test/compat/testdata/release" && \
+		go -C "$$tree/test" test -count=1 ./compat -record && \
+		rm -rf test/compat/testdata/release && cp -R "$$tree/test/compat/testdata/release" test/compat/testdata
+	@echo "Recorded release $(RELEASE) in test/compat/testdata/release."
 
 .PHONY: demo
 demo: ## Show the webhook at work behind a real API server (DEMO_FLAGS go to the demo)
