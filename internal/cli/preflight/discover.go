@@ -2,12 +2,10 @@ package preflight
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube"
@@ -30,25 +28,18 @@ var (
 
 // resource is a kind that clusterctl looks at, in the version that it reads and writes.
 type resource struct {
-	kind            schema.GroupKind
-	version, plural string
-	clusterScoped   bool
+	meta.RESTMapping
 	// labels are those of the CRD.
 	labels object.Value
 }
 
-func (r *resource) path(namespace string) string {
-	path := "/apis/" + r.kind.Group + "/" + r.version
-	if r.kind.Group == "" {
-		path = "/api/" + r.version
-	}
-	if !r.clusterScoped {
-		path += "/namespaces/" + url.PathEscape(namespace)
-	}
-	return path + "/" + r.plural
+func newResource(kind schema.GroupKind, version, plural string) *resource {
+	served := kind.WithVersion(version)
+	return &resource{RESTMapping: meta.RESTMapping{GroupVersionKind: served, Resource: served.GroupVersion().WithResource(plural), Scope: meta.RESTScopeNamespace}}
 }
 
-func (r *resource) apiVersion() string { return r.kind.WithVersion(r.version).GroupVersion().String() }
+func (r *resource) kind() schema.GroupKind { return r.GroupVersionKind.GroupKind() }
+func (r *resource) apiVersion() string     { return r.Resource.GroupVersion().String() }
 
 func storageVersion(crd *object.Object) string {
 	for _, version := range crd.Get("spec.versions").Items() {
@@ -61,16 +52,15 @@ func storageVersion(crd *object.Object) string {
 
 // discover reads what clusterctl would, and works out which of it moves.
 func discover(ctx context.Context, client *kube.Client, namespace string, providers []provider) (*graph, error) {
-	secrets := &resource{kind: kinds.Secret, version: "v1", plural: "secrets"}
-	resources := []*resource{secrets, {kind: schema.GroupKind{Kind: "ConfigMap"}, version: "v1", plural: "configmaps"}}
+	secrets := newResource(kinds.Secret, "v1", "secrets")
+	resources := []*resource{secrets, newResource(schema.GroupKind{Kind: "ConfigMap"}, "v1", "configmaps")}
 	_, err := client.List(ctx, kinds.CRD, kube.Scope{Selector: clusterctlLabel}, func(crd *object.Object) error {
-		resources = append(resources, &resource{
-			kind:          schema.GroupKind{Group: crd.Get("spec.group").Text(), Kind: crd.Get("spec.names.kind").Text()},
-			version:       storageVersion(crd),
-			plural:        crd.Get("spec.names.plural").Text(),
-			clusterScoped: crd.Get("spec.scope").Is("Cluster"),
-			labels:        crd.Get("metadata.labels"),
-		})
+		kind := schema.GroupKind{Group: crd.Get("spec.group").Text(), Kind: crd.Get("spec.names.kind").Text()}
+		r := newResource(kind, storageVersion(crd), crd.Get("spec.names.plural").Text())
+		if r.labels = crd.Get("metadata.labels"); crd.Get("spec.scope").Is("Cluster") {
+			r.Scope = meta.RESTScopeRoot
+		}
+		resources = append(resources, r)
 		return nil
 	})
 	if err != nil {
@@ -79,7 +69,7 @@ func discover(ctx context.Context, client *kube.Client, namespace string, provid
 
 	g := &graph{byRef: map[object.Ref]*node{}, discovered: map[schema.GroupKind]bool{}}
 	for _, r := range resources {
-		g.discovered[r.kind] = true
+		g.discovered[r.kind()] = true
 		if err := g.read(ctx, client, r, namespace); err != nil {
 			return nil, err
 		}
@@ -100,32 +90,15 @@ func discover(ctx context.Context, client *kube.Client, namespace string, provid
 	return g, nil
 }
 
-// read lists a resource by its own plural and storage version, which kube.Client.List would have to guess.
+// read adds a resource's objects to the graph. Like clusterctl, it passes over one that is not served.
 func (g *graph) read(ctx context.Context, client *kube.Client, r *resource, namespace string) error {
-	for query := (url.Values{"limit": {"200"}}); ; {
-		page, err := get(ctx, client, r.path(namespace)+"?"+query.Encode())
-		if apierrors.IsNotFound(err) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("listing %s: %w", r.plural, err)
-		}
-		for _, item := range page.Field("items").Items() {
-			ref := object.Ref{Kind: r.kind, Namespace: item.Get("metadata.namespace").Text(), Name: item.Get("metadata.name").Text()}
-			n := &node{Object: &object.Object{Ref: ref, Root: item}, resource: r}
-			g.nodes, g.byRef[ref] = append(g.nodes, n), n
-		}
-		next := page.Get("metadata.continue").Text()
-		if next == "" {
-			return nil
-		}
-		query.Set("continue", next)
+	_, err := client.List(ctx, r.kind(), kube.Scope{Namespace: namespace, Mapping: &r.RESTMapping}, func(o *object.Object) error {
+		n := &node{Object: o, resource: r}
+		g.nodes, g.byRef[o.Ref] = append(g.nodes, n), n
+		return nil
+	})
+	if apierrors.IsNotFound(err) {
+		return nil
 	}
-}
-
-func get(ctx context.Context, client *kube.Client, path string) (object.Value, error) {
-	data, err := client.Do(ctx, http.MethodGet, path, nil)
-	if err != nil {
-		return object.Value{}, err
-	}
-	return object.Parse(data)
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
@@ -25,7 +26,7 @@ type node struct {
 	tenant, global bool
 }
 
-func (n *node) clusterScoped() bool { return n.resource.clusterScoped }
+func (n *node) clusterScoped() bool { return n.resource.Scope == meta.RESTScopeRoot }
 
 func (n *node) labelled(key string) bool {
 	return has(n.Get("metadata.labels"), key) || has(n.resource.labels, key)

@@ -82,7 +82,7 @@ func (in *installation) addMutated(webhook object.Value) {
 }
 
 func (in *installation) mutates(r *resource) bool {
-	return slices.Contains(in.mutated, r.plural) || slices.Contains(in.mutated, "*")
+	return slices.Contains(in.mutated, r.Resource.Resource) || slices.Contains(in.mutated, "*")
 }
 
 // newest returns the highest version of a provider, or nil.

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/internal/state/store"
@@ -24,7 +25,6 @@ const (
 	// workers is the number of dry runs in flight. CAPZ takes seconds over an object whose Cluster is missing.
 	workers       = 8
 	progressEvery = 100
-	dryRunQuery   = "?dryRun=All"
 )
 
 // outcome is what became of one object on the target.
@@ -174,7 +174,7 @@ func (r *targetSide) try(ctx context.Context, t *dryRun) error {
 	if len(mutation.Rules) > 0 {
 		r.noteRepair(t, mutation.Rules)
 	}
-	_, err = r.Target.Do(ctx, http.MethodPost, t.resource.path(t.Namespace)+dryRunQuery, mutation.Object.Root.Raw())
+	err = r.request(http.MethodPost, t, mutation.Object).Do(ctx).Error()
 	if apierrors.IsAlreadyExists(err) {
 		err = r.tryUpdate(ctx, t, sent)
 	}
@@ -188,6 +188,12 @@ func (r *targetSide) try(ctx context.Context, t *dryRun) error {
 	}
 	r.explain(t, status.ErrStatus)
 	return nil
+}
+
+// request starts a write that the target will not store.
+func (r *targetSide) request(method string, t *dryRun, sent *object.Object) *rest.Request {
+	return r.Target.Request(method, &t.resource.RESTMapping, t.Namespace).Param("dryRun", metav1.DryRunAll).
+		SetHeader("Content-Type", "application/json").Body(sent.Root.Raw())
 }
 
 func (r *targetSide) noteRepair(t *dryRun, rules []string) {
@@ -206,8 +212,7 @@ func (r *targetSide) tryUpdate(ctx context.Context, t *dryRun, sent *object.Obje
 		return nil
 	}
 	t.add(report.Warn, overwriteID, "the target already has this object, and the move would replace it", "make sure that both are the same thing")
-	path := t.resource.path(t.Namespace) + "/" + url.PathEscape(t.Name)
-	there, err := get(ctx, r.Target, path)
+	there, err := r.Target.GetIn(ctx, &t.resource.RESTMapping, t.Ref)
 	if err != nil {
 		return err
 	}
@@ -216,7 +221,7 @@ func (r *targetSide) tryUpdate(ctx context.Context, t *dryRun, sent *object.Obje
 		object.Edit{Path: "metadata.uid", Value: there.Get("metadata.uid")},
 		object.Edit{Path: "metadata.resourceVersion", Value: there.Get("metadata.resourceVersion")})
 	if err == nil {
-		_, err = r.Target.Do(ctx, http.MethodPut, path+dryRunQuery, sent.Root.Raw())
+		err = r.request(http.MethodPut, t, sent).Name(t.Name).Do(ctx).Error()
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -26,6 +27,7 @@ import (
 const (
 	group     = "/apis/cluster.x-k8s.io"
 	notServed = "404 404 page not found"
+	failing   = `500 {"kind":"Status","code":500,"message":"conversion webhook failed"}`
 	found     = `200 {"metadata":{"namespace":"n","name":"a"}}`
 )
 
@@ -47,7 +49,9 @@ func expecting(t *testing.T, script ...string) *kube.Client {
 		codeText, body, _ := strings.Cut(script[1], " ")
 		code, _ := strconv.Atoi(codeText)
 		script = script[2:]
-		w.Header().Set("Retry-After", "2")
+		if code == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "2")
+		}
 		w.WriteHeader(code)
 		_, _ = io.WriteString(w, body)
 	})
@@ -55,24 +59,50 @@ func expecting(t *testing.T, script ...string) *kube.Client {
 
 func inVersion(version string) string { return group + "/" + version + "/namespaces/n/clusters/a" }
 
+// storageHashes are the storageVersionHash of Clusters, by the version that stores them.
+var storageHashes = map[string]string{"v1beta1": "otYeTgSiY2c=", "v1beta2": "zb/9IXv98ZM="}
+
+// discovery is the script of finding Clusters in some versions, and then the given script.
+func discovery(stored string, served []string, then ...string) []string {
+	var versions, script []string
+	for _, version := range served {
+		versions = append(versions, fmt.Sprintf(`{"groupVersion":"cluster.x-k8s.io/%s","version":%[1]q}`, version))
+		script = append(script, group+"/"+version,
+			fmt.Sprintf(`200 {"resources":[{"name":"clusters","kind":"Cluster","namespaced":true,"storageVersionHash":%q}]}`, storageHashes[stored]))
+	}
+	return slices.Concat([]string{group, `200 {"name":"cluster.x-k8s.io","versions":[` + strings.Join(versions, ",") + `]}`}, script, then)
+}
+
+var both = []string{"v1beta2", "v1beta1"}
+
+// discovered is discovery of Clusters that are stored in v1beta2.
+func discovered(then ...string) []string { return discovery("v1beta2", both, then...) }
+
 func TestGet(t *testing.T) {
 	v2, v1 := inVersion("v1beta2"), inVersion("v1beta1")
 	for _, c := range []struct {
 		name, want string
 		script     []string
 	}{
-		{"there", "a", []string{v2, found}},
-		{"not there", "none", []string{v2, `404 {"kind":"Status","code":404,"reason":"NotFound","details":{"name":"a"}}`}},
-		{"in the older version", "a", []string{v2, `404 {"kind":"Status","code":404,"reason":"NotFound","details":{}}`, v1, found}},
-		{"in a version that we do not know", "a", []string{v2, notServed, v1, notServed,
-			group, `200 {"versions":[{"version":"v1beta2"},{"version":"v9"}]}`, inVersion("v9"), found}},
-		{"not installed", "none", []string{v2, notServed, v1, notServed, group, notServed}},
-		{"discovery fails", "error", []string{v2, notServed, v1, notServed, group, "503 starting"}},
-		{"forbidden", "error", []string{v2, `403 {"kind":"Status","code":403,"reason":"Forbidden"}`}},
-		{"cut off", "error", []string{v2, `200 {"metadata":`}},
-		{"not an object", "error", []string{v2, `200 "ok"`}},
-		{"throttled", "a", []string{v2, "429 wait", v2, found}},
-		{"throttled for good", "error", slices.Repeat([]string{v2, "429 wait"}, 6)},
+		{"there", "a", discovered(v2, found)},
+		{"not there", "none", discovered(v2, `404 {"kind":"Status","code":404,"status":"Failure","reason":"NotFound","details":{"name":"a"}}`)},
+		{"in the older version", "a", discovery("v1beta1", both[1:], v1, found)},
+		{"stored in the older version", "a", discovery("v1beta1", both, v1, found)},
+		{"not migrated yet", "a", discovered(v2, failing, v1, found)},
+		{"unreadable in any version", "error", discovered(v2, failing, v1, failing)},
+		{"in a version that we do not know", "a", discovery("v9", []string{"v9"}, inVersion("v9"), found)},
+		{"stored in a version that we do not know", "a", discovery("v9", []string{"v9", "v1beta2"}, v2, found)},
+		{"not installed", "none", []string{group, notServed}},
+		{"not installed beside others of its group", "none", append(discovery("", both[:1])[:3], `200 {"resources":[]}`)},
+		{"discovery fails", "error", []string{group, "503 starting"}},
+		{"discovery of its version fails", "error", append(discovery("", both[:1])[:3], notServed)},
+		{"discovered, but not served", "error", discovered(v2, notServed)},
+		{"discovered, but its URL is unknown", "error", discovered(v2, `404 {"kind":"Status","code":404,"status":"Failure","reason":"NotFound","details":{}}`)},
+		{"forbidden", "error", discovered(v2, `403 {"kind":"Status","code":403,"reason":"Forbidden"}`)},
+		{"cut off", "error", discovered(v2, `200 {"metadata":`)},
+		{"not an object", "error", discovered(v2, `200 "ok"`)},
+		{"throttled", "a", discovered(v2, "429 wait", v2, found)},
+		{"throttled for good", "error", discovered(slices.Repeat([]string{v2, "429 wait"}, 6)...)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -93,8 +123,11 @@ func TestGet(t *testing.T) {
 
 func TestTheServedVersionIsRemembered(t *testing.T) {
 	v2, v1 := inVersion("v1beta2"), inVersion("v1beta1")
-	client := expecting(t, v2, notServed, v1, found, v1, found, v1, notServed, v2, found)
-	for range 3 {
+	client := expecting(t, slices.Concat(
+		discovery("v1beta1", both[1:], v1, found, v1, found),
+		[]string{v1, notServed}, discovery("v1beta2", both[:1], v2, found),
+		[]string{v2, failing}, discovery("v1beta1", both, v1, found, v1, found))...)
+	for range 5 {
 		if o, err := client.Get(t.Context(), clusterA); err != nil || o.Ref != clusterA {
 			t.Fatalf("got %v, %v", o, err)
 		}
@@ -106,7 +139,7 @@ func TestThrottlingWaitsAsToldButNotPastTheDeadline(t *testing.T) {
 		start := time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 		defer cancel()
-		_, err := expecting(t, slices.Repeat([]string{inVersion("v1beta2"), "429 wait"}, 2)...).Get(ctx, clusterA)
+		_, err := expecting(t, discovered(slices.Repeat([]string{inVersion("v1beta2"), "429 wait"}, 2)...)...).Get(ctx, clusterA)
 		if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) != 3*time.Second {
 			t.Errorf("got %v after %s", err, time.Since(start))
 		}
@@ -114,7 +147,8 @@ func TestThrottlingWaitsAsToldButNotPastTheDeadline(t *testing.T) {
 }
 
 func TestAnImpossibleReferenceIsNotLookedUp(t *testing.T) {
-	client := expecting(t)
+	// Only discovery can tell whether a kind needs a namespace.
+	client := expecting(t, discovered()...)
 	for _, ref := range []object.Ref{
 		{Kind: kinds.Cluster, Namespace: "n"},
 		{Kind: kinds.Cluster, Name: "a"},
@@ -138,7 +172,7 @@ func TestList(t *testing.T) {
 	)
 	list := func(script ...string) (string, error) {
 		var names string
-		version, err := expecting(t, script...).List(t.Context(), kinds.Cluster, kube.Scope{Namespace: "n", Selector: "a=b"}, func(o *object.Object) error {
+		version, err := expecting(t, discovered(script...)...).List(t.Context(), kinds.Cluster, kube.Scope{Namespace: "n", Selector: "a=b"}, func(o *object.Object) error {
 			names += o.Name
 			return nil
 		})
@@ -161,25 +195,41 @@ func TestList(t *testing.T) {
 	}
 }
 
-type seen []string
-
-func (s *seen) Started() { *s = append(*s, "started") }
-func (s *seen) Seen(event watch.EventType, o *object.Object) {
-	*s = append(*s, string(event)+" "+o.Name)
-}
-
 func TestWatch(t *testing.T) {
 	const added = `200 {"type":"ADDED","object":{"metadata":{"name":"a"}}}`
-	for reply, ended := range map[string]func(error) bool{
-		added:               func(err error) bool { return err == nil },
-		added + `{"type":"`: func(err error) bool { return errors.Is(err, io.ErrUnexpectedEOF) },
-
-		added + `{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired"}}`: apierrors.IsResourceExpired,
+	// The script ends each watch at once, which is in time only for the shortest timeout.
+	for _, c := range []struct {
+		reply   string
+		timeout int64
+		// broken is the cause, or nil if the watch ends cleanly.
+		broken func(error) bool
+	}{
+		{added, 0, nil},
+		{added, 60, func(err error) bool { return errors.Is(err, io.EOF) }},
+		{added + `{"type":"`, 0, func(err error) bool { return errors.Is(err, io.ErrUnexpectedEOF) }},
+		{added + `{"type":"ERROR","object":{"kind":"Status","code":410,"reason":"Expired"}}`, 0, apierrors.IsResourceExpired},
 	} {
-		var got seen
-		client := expecting(t, group+"/v1beta2/clusters?allowWatchBookmarks=true&resourceVersion=7&timeoutSeconds=60&watch=true", reply)
-		if err := client.Watch(t.Context(), kinds.Cluster, "7", time.Minute, &got); !ended(err) || fmt.Sprint(got) != "[started ADDED a]" {
-			t.Errorf("%s: got %v, %v", reply, got, err)
+		url := fmt.Sprintf("%s/v1beta2/clusters?allowWatchBookmarks=true&resourceVersion=7&timeoutSeconds=%d&watch=true", group, c.timeout)
+		options := metav1.ListOptions{ResourceVersion: "7", AllowWatchBookmarks: true, TimeoutSeconds: &c.timeout}
+		var cause error
+		events, err := expecting(t, discovered(url, c.reply)...).Watch(t.Context(), kinds.Cluster, options, func(err error) { cause = err })
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for event := range events.ResultChan() {
+			if event.Type == watch.Error {
+				got = append(got, fmt.Sprint("gone: ", apierrors.IsGone(apierrors.FromObject(event.Object))))
+			} else {
+				got = append(got, string(event.Type)+" "+event.Object.(*kube.Watched).Object.Name)
+			}
+		}
+		want, rightCause := "[ADDED a]", cause == nil
+		if c.broken != nil {
+			want, rightCause = "[ADDED a gone: true]", c.broken(cause)
+		}
+		if fmt.Sprint(got) != want || !rightCause {
+			t.Errorf("%s: got %v, %v", c.reply, got, cause)
 		}
 	}
 }

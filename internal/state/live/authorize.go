@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -31,8 +31,7 @@ func (a Authorizer) MayOverride(ctx context.Context, userInfo object.Value, name
 	for key, values := range user.Extra {
 		spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	review, err := kube.Call(ctx, a.Client, http.MethodPost, "/apis/authorization.k8s.io/v1/subjectaccessreviews",
-		&authorizationv1.SubjectAccessReview{Spec: spec})
+	review, err := a.Client.AccessReviews.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
 	if err != nil {
 		return false, fmt.Errorf("checking the permission to override: %w", err)
 	}

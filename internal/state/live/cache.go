@@ -41,8 +41,8 @@ func NewCache(client *kube.Client, needs model.Needs) (*Cache, error) {
 // Run keeps the cache current until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, f := range c.watchers {
-		running.Go(func() { f.run(ctx) })
+	for _, w := range c.watchers {
+		running.Go(func() { w.run(ctx) })
 	}
 	running.Wait()
 }
@@ -57,7 +57,7 @@ func (c *Cache) Synced() error {
 }
 
 func (c *Cache) check(kind schema.GroupKind) error {
-	if f := c.watchers[kind]; f != nil && !f.synced.Load() {
+	if w := c.watchers[kind]; w != nil && !w.synced.Load() {
 		return fmt.Errorf("the cache of %s is still being filled", kind.Kind)
 	}
 	return nil

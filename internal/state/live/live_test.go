@@ -16,6 +16,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube/kubetest"
 	"github.com/capz-guard/capz-guard/internal/state/live"
@@ -23,6 +24,12 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
+
+func TestMain(m *testing.M) {
+	// One of client-go's error handlers sleeps by the real clock, which is decades ahead of synctest's.
+	utilruntime.ErrorHandlers = nil
+	m.Run()
+}
 
 var byTeam = &model.Index{
 	Name: "team", Kinds: []schema.GroupKind{kinds.Cluster},
@@ -38,10 +45,18 @@ type apiServer struct {
 	code int
 	// clusters are written "name=team".
 	clusters []string
+	// revision is that of a list.
+	revision int
 	requests []string
 }
 
-const endWatch = ""
+// The test sends these in place of an event to end a watch cleanly, at once or at its timeout.
+const endWatch, timeOutWatch = "end", "timeout"
+
+var discovery = map[string]string{
+	"/apis/cluster.x-k8s.io":         `{"name":"cluster.x-k8s.io","versions":[{"groupVersion":"cluster.x-k8s.io/v1beta2","version":"v1beta2"}]}`,
+	"/apis/cluster.x-k8s.io/v1beta2": `{"resources":[{"name":"clusters","kind":"Cluster","namespaced":true}]}`,
+}
 
 func cluster(written string) string {
 	name, team, _ := strings.Cut(written, "=")
@@ -54,7 +69,13 @@ func (a *apiServer) set(code int, clusters ...string) {
 	a.code, a.clusters = code, clusters
 }
 
-// asked lets a while pass, and returns the requests that were served since the last call.
+func (a *apiServer) setRevision(revision int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.revision = revision
+}
+
+// asked lets a while pass, and returns the requests that were served since the last call, but for discovery.
 func (a *apiServer) asked() string {
 	time.Sleep(12 * time.Second)
 	a.mu.Lock()
@@ -68,12 +89,14 @@ func (a *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 	name, request := path.Base(r.URL.Path), "list"
 	if from := r.URL.Query().Get("resourceVersion"); from != "" {
 		request = "watch " + from
+	} else if r.URL.Query().Get("limit") == "1" {
+		request = "revision"
 	} else if name != "clusters" {
 		request = "get " + name
 	}
 	a.mu.Lock()
-	code, clusters := a.code, slices.Clone(a.clusters)
-	if code == 0 {
+	code, clusters, revision := a.code, slices.Clone(a.clusters), a.revision
+	if code == 0 && discovery[r.URL.Path] == "" {
 		a.requests = append(a.requests, request)
 	}
 	a.mu.Unlock()
@@ -81,11 +104,13 @@ func (a *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 	switch at := slices.IndexFunc(clusters, func(c string) bool { return strings.HasPrefix(c, name+"=") }); {
 	case code != 0:
 		w.WriteHeader(code)
-	case request == "list":
+	case discovery[r.URL.Path] != "":
+		_, _ = io.WriteString(w, discovery[r.URL.Path])
+	case request == "list" || request == "revision":
 		for i := range clusters {
 			clusters[i] = cluster(clusters[i])
 		}
-		fmt.Fprintf(w, `{"metadata":{"resourceVersion":"7"},"items":[%s]}`, strings.Join(clusters, ","))
+		fmt.Fprintf(w, `{"metadata":{"resourceVersion":"%d"},"items":[%s]}`, revision, strings.Join(clusters, ","))
 	case name == "clusters":
 		a.watch(w, r)
 	case at < 0:
@@ -96,13 +121,18 @@ func (a *apiServer) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *apiServer) watch(w http.ResponseWriter, r *http.Request) {
-	for {
+	timeout, _ := time.ParseDuration(r.URL.Query().Get("timeoutSeconds") + "s")
+	for due := time.Now().Add(timeout); ; {
 		_ = http.NewResponseController(w).Flush()
 		select {
 		case <-r.Context().Done():
 			return
 		case event := <-a.events:
-			if event == endWatch {
+			if event == timeOutWatch {
+				time.Sleep(time.Until(due))
+				a.events <- event
+			}
+			if event == endWatch || event == timeOutWatch {
 				return
 			}
 			_, _ = io.WriteString(w, event)
@@ -114,8 +144,14 @@ func (a *apiServer) send(kind, object string) {
 	a.events <- fmt.Sprintf(`{"type":%q,"object":%s}`, kind, object)
 }
 
+// timeOut returns when the watch has ended at its timeout.
+func (a *apiServer) timeOut() {
+	a.events <- timeOutWatch
+	<-a.events
+}
+
 func start(t *testing.T, code int, clusters ...string) (*apiServer, *live.Cache) {
-	api := &apiServer{events: make(chan string), code: code, clusters: clusters}
+	api := &apiServer{events: make(chan string), code: code, clusters: clusters, revision: 7}
 	cache, err := live.NewCache(kubetest.Client(t, api.serve), model.Needs{Indexes: []*model.Index{byTeam}})
 	if err != nil {
 		t.Fatal(err)
@@ -167,8 +203,10 @@ func TestTheCacheFollowsAKind(t *testing.T) {
 		api.send("MODIFIED", cluster("c=red"))
 		api.send("DELETED", cluster("a=red"))
 		api.send("BOOKMARK", `{"metadata":{"resourceVersion":"9"}}`)
-		api.events <- endWatch
-		check("after events", "watch 9", "bc", true, false)
+		api.setRevision(9)
+		api.timeOut()
+		check("after events", "revision, watch 9", "bc", true, false)
+		api.setRevision(7)
 		expect(t, "objects", fmt.Sprint(cache.Store().Count(kinds.Cluster)), "2")
 
 		api.set(0, "d=red")
@@ -182,6 +220,38 @@ func TestTheCacheFollowsAKind(t *testing.T) {
 		api.set(http.StatusNotFound)
 		check("uninstalled", "", "", true, false)
 	})
+}
+
+func TestARestoreLeadsToANewList(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		revision int
+		end      func(*apiServer)
+		want     string
+	}{
+		{"the watch ends early", 5, func(a *apiServer) { a.events <- endWatch }, "list, watch 5"},
+		{"the revision has passed ours again", 20, func(a *apiServer) { a.events <- endWatch }, "list, watch 20"},
+		{"the watch ends in a 429", 20, func(a *apiServer) { a.send("ERROR", `{"kind":"Status","code":429}`) }, "list, watch 20"},
+		{"the watch times out", 5, (*apiServer).timeOut, "revision, list, watch 5"},
+		{"the API server is away when the watch times out", 20, func(a *apiServer) {
+			a.set(http.StatusTooManyRequests)
+			a.timeOut()
+			time.Sleep(time.Hour)
+			a.set(0, "restored=red")
+		}, "list, watch 20"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				api, cache := start(t, 0, "lost=red")
+				api.asked()
+				api.set(0, "restored=red")
+				api.setRevision(c.revision)
+				c.end(api)
+				expect(t, "requests", api.asked(), c.want)
+				expect(t, "the cache", red(t, cache, nil), "restored")
+			})
+		})
+	}
 }
 
 func TestALiveViewReadsEachObjectOnce(t *testing.T) {

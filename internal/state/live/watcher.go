@@ -3,14 +3,21 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube"
 	"github.com/capz-guard/capz-guard/internal/state/store"
@@ -19,107 +26,138 @@ import (
 
 const (
 	// installPoll is how often a missing CRD is looked for.
-	installPoll  = 2 * time.Second
-	firstRetry   = 250 * time.Millisecond
-	longestRetry = 8 * time.Second
-	watchFor     = 5 * time.Minute
+	installPoll = 2 * time.Second
 	// listTimeout ends a LIST whose connection has died in silence.
 	listTimeout = 10 * time.Minute
 )
 
-// watcher lists and watches one kind. It stands in for client-go's reflector,
-// which holds a whole list in decoded form before anything can trim it.
+// watcher is the source and the store of one kind's Reflector. It makes the
+// Reflector list again after every broken watch: etcd may have been restored
+// meanwhile, and the API server would accept a revision from the lost history.
 type watcher struct {
 	client *kube.Client
 	store  *store.Store
 	kind   schema.GroupKind
-	// version is where the next watch starts, or "" if a list must come first.
-	version   string
-	installed bool
+	log    logr.Logger
+	// resuming is true once a watch has followed the last list.
+	resuming bool
 
 	synced     atomic.Bool
 	staleSince atomic.Pointer[time.Time]
 }
 
 func newWatcher(client *kube.Client, records *store.Store, kind schema.GroupKind) *watcher {
-	f := &watcher{client: client, store: records, kind: kind, installed: true}
-	f.staleSince.Store(new(time.Now()))
-	return f
+	w := &watcher{client: client, store: records, kind: kind}
+	w.staleSince.Store(new(time.Now()))
+	return w
 }
 
-func (f *watcher) run(ctx context.Context) {
-	log := logr.FromContextOrDiscard(ctx).WithValues("kind", f.kind.Kind)
-	retry := firstRetry
-	for {
-		began := time.Now()
-		err := f.listAndWatch(ctx, log)
-		if time.Since(began) > longestRetry {
-			retry = firstRetry
-		}
-		pause := firstRetry
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err == nil:
-		case errors.Is(err, kube.ErrNotInstalled):
-			f.uninstalled(log)
-			pause = installPoll
-		default:
-			log.Error(err, "Cannot follow a kind; retrying")
-			f.staleSince.CompareAndSwap(nil, new(time.Now()))
-			// Any other answer than "not now" may mean that our version is lost, as after a restore of etcd.
-			if status := new(apierrors.StatusError); errors.As(err, &status) && !apierrors.IsTooManyRequests(err) {
-				f.version = ""
-			}
-			pause, retry = retry, min(2*retry, longestRetry)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait.Jitter(pause, 0.2)):
-		}
-	}
+func (w *watcher) run(ctx context.Context) {
+	w.log = logr.FromContextOrDiscard(ctx).WithValues("kind", w.kind.Kind)
+	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, w)
+	reflector := cache.NewReflectorWithOptions(source, nil, w, cache.ReflectorOptions{
+		Name:    w.kind.Kind,
+		Backoff: &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.2, Cap: 8 * time.Second, Steps: math.MaxInt},
+	})
+	// The Reflector's log would only repeat what failed says.
+	reflector.RunWithContext(logr.NewContext(ctx, logr.Discard()))
 }
 
-func (f *watcher) listAndWatch(ctx context.Context, log logr.Logger) error {
-	if f.version == "" {
-		listCtx, cancel := context.WithTimeout(ctx, listTimeout)
+// IsWatchListSemanticsUnSupported keeps the Reflector from streaming its list, which it would hold untrimmed.
+func (*watcher) IsWatchListSemanticsUnSupported() bool { return true }
+
+// list waits until the kind is installed. It ignores the Reflector's options,
+// which ask for a resource version that may be stale, or lost in a restore.
+func (w *watcher) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	w.resuming = false
+	var list internalversion.List
+	sayMissing := sync.OnceFunc(func() { w.log.Info("A kind is not installed; it will be picked up when it is") })
+	err := wait.PollUntilContextCancel(ctx, installPoll, true, func(ctx context.Context) (done bool, err error) {
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
-		var records []*store.Record
-		version, err := f.client.List(listCtx, f.kind, kube.Scope{}, func(o *object.Object) error {
-			records = append(records, f.store.NewRecord(o))
+		list.Items = nil
+		list.ResourceVersion, err = w.client.List(ctx, w.kind, kube.Scope{}, func(o *object.Object) error {
+			list.Items = append(list.Items, listed{w.store.NewRecord(o)})
 			return nil
 		})
-		if err != nil {
-			return err
+		if !errors.Is(err, kube.ErrNotInstalled) {
+			return true, err
 		}
-		f.store.Replace(f.kind, records)
-		f.version, f.installed = version, true
-		f.synced.Store(true)
-		log.Info("Listed a kind", "objects", len(records))
+		sayMissing()
+		w.store.Replace(w.kind, nil)
+		w.staleSince.Store(nil)
+		w.synced.Store(true)
+		return false, nil
+	})
+	if err != nil {
+		return nil, w.failed(ctx, err)
 	}
-	return f.client.Watch(ctx, f.kind, f.version, wait.Jitter(watchFor, 1), f)
+	return &list, nil
 }
 
-func (f *watcher) uninstalled(log logr.Logger) {
-	if f.installed {
-		log.Info("A kind is not installed; it will be picked up when it is")
-		f.store.Replace(f.kind, nil)
+func (w *watcher) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if w.resuming {
+		if err := w.checkHistory(ctx, options.ResourceVersion); err != nil {
+			return nil, w.failed(ctx, err)
+		}
 	}
-	f.version, f.installed = "", false
-	f.staleSince.Store(nil)
-	f.synced.Store(true)
+	w.resuming = true
+	// The watch can break as soon as it is open, so it must not be marked as working later than that.
+	opened := make(chan struct{})
+	defer close(opened)
+	events, err := w.client.Watch(ctx, w.kind, options, func(err error) { <-opened; _ = w.failed(ctx, err) })
+	if err != nil {
+		return nil, w.failed(ctx, err)
+	}
+	w.staleSince.Store(nil)
+	return events, nil
 }
 
-// Started implements kube.Watcher.
-func (f *watcher) Started() { f.staleSince.Store(nil) }
-
-// Seen implements kube.Watcher.
-func (f *watcher) Seen(event watch.EventType, o *object.Object) {
-	if event == watch.Deleted {
-		f.store.Delete(o.Ref)
-	} else if event != watch.Bookmark {
-		f.store.Put(o)
+// checkHistory fails if the revision has gone backwards. Even after a watch that ran
+// its full time, the next may reach another API server, which has seen a restore.
+func (w *watcher) checkHistory(ctx context.Context, seen string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	current, err := w.client.ResourceVersion(ctx, w.kind)
+	if err != nil {
+		return err
 	}
-	f.version = o.Get("metadata.resourceVersion").Text()
+	order, err := resourceversion.CompareResourceVersion(current, seen)
+	if order < 0 {
+		return fmt.Errorf("the resource version went back from %s to %s", seen, current)
+	}
+	return err
 }
+
+// failed marks the cache as stale. The error that it returns hides the cause, since
+// after a refused connection or a 429 the Reflector would watch on without a list.
+func (w *watcher) failed(ctx context.Context, cause error) error {
+	if ctx.Err() == nil {
+		w.log.Error(cause, "Cannot follow a kind; retrying")
+	}
+	w.staleSince.CompareAndSwap(nil, new(time.Now()))
+	return errors.New(cause.Error())
+}
+
+// listed carries a trimmed record from list, through the Reflector, to Replace.
+type listed struct{ record *store.Record }
+
+func (listed) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+func (l listed) DeepCopyObject() runtime.Object { return l }
+
+// Replace implements cache.ReflectorStore, as do the methods after it.
+func (w *watcher) Replace(items []any, _ string) error {
+	records := make([]*store.Record, len(items))
+	for i, item := range items {
+		records[i] = item.(listed).record
+	}
+	w.store.Replace(w.kind, records)
+	w.synced.Store(true)
+	w.log.Info("Listed a kind", "objects", len(records))
+	return nil
+}
+
+func (w *watcher) Add(item any) error    { w.store.Put(item.(*kube.Watched).Object); return nil }
+func (w *watcher) Update(item any) error { return w.Add(item) }
+func (w *watcher) Delete(item any) error { w.store.Delete(item.(*kube.Watched).Object.Ref); return nil }
+func (*watcher) Resync() error           { return nil }

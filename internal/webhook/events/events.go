@@ -3,16 +3,14 @@ package events
 
 import (
 	"context"
-	"net/http"
-	"net/url"
 	"strings"
-	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube"
@@ -29,8 +27,7 @@ const (
 	burstOverall = 100
 	rateOverall  = 10
 
-	maxMessage   = 1024
-	writeTimeout = 10 * time.Second
+	maxMessage = 1024
 )
 
 // Recorder writes Events in the background, so that no request waits for one.
@@ -49,7 +46,7 @@ func NewRecorder(ctx context.Context, client *kube.Client) *Recorder {
 			return strings.Join([]string{o.Kind, o.Namespace, o.Name, string(o.UID), event.Reason}, "/")
 		},
 	}))
-	broadcaster.StartRecordingToSink(sink{client: client})
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.Events.Events(corev1.NamespaceAll)})
 	recorder := broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: "capz-guard"})
 	return &Recorder{
 		recorder: recorder.WithLogger(logr.FromContextOrDiscard(ctx)),
@@ -85,28 +82,4 @@ func (r *Recorder) Record(answer *review.Answer) {
 		target.APIVersion = subject.Kind.WithVersion(kinds.APIOf(subject.Kind).Versions[0]).GroupVersion().String()
 	}
 	r.recorder.Event(target, corev1.EventTypeWarning, reason, message)
-}
-
-// sink implements record.EventSink.
-type sink struct{ client *kube.Client }
-
-func (s sink) Create(event *corev1.Event) (*corev1.Event, error) {
-	return s.send(http.MethodPost, event, "")
-}
-
-func (s sink) Update(event *corev1.Event) (*corev1.Event, error) {
-	return s.send(http.MethodPatch, event, "/"+url.PathEscape(event.Name))
-}
-
-// Patch sends the whole Event, which as a patch has the same effect as the difference.
-func (s sink) Patch(event *corev1.Event, _ []byte) (*corev1.Event, error) {
-	event = event.DeepCopy()
-	event.ResourceVersion = ""
-	return s.Update(event)
-}
-
-func (s sink) send(method string, event *corev1.Event, suffix string) (*corev1.Event, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
-	defer cancel()
-	return kube.Call(ctx, s.client, method, "/api/v1/namespaces/"+url.PathEscape(event.Namespace)+"/events"+suffix, event)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -40,9 +41,12 @@ func answer(name string, action engine.Action, edits ...func(*review.Answer)) *r
 // written returns the writes that recording some answers leads to.
 func written(t *testing.T, answers ...*review.Answer) (writes []string) {
 	synctest.Test(t, func(t *testing.T) {
+		// A patch holds only what differs from the stored Event.
+		stored := map[string]corev1.Event{}
 		recorder := events.NewRecorder(t.Context(), kubetest.Client(t, func(w http.ResponseWriter, r *http.Request) {
-			var e corev1.Event
+			e := stored[path.Base(r.URL.Path)]
 			_ = json.NewDecoder(r.Body).Decode(&e)
+			stored[e.Name] = e
 			o := e.InvolvedObject
 			writes = append(writes, fmt.Sprintf("%s %s %s %s/%s %s %s x%d %s", r.Method, o.APIVersion, o.Kind, e.Namespace, o.Name, o.UID, e.Reason, e.Count, e.Message))
 			_ = json.NewEncoder(w).Encode(e)

@@ -2,17 +2,11 @@ package reservation
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
-	"net/url"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"github.com/capz-guard/capz-guard/internal/state/kube"
 )
 
 // Collect deletes expired Leases from time to time, until ctx ends. Every replica may run it.
@@ -27,8 +21,7 @@ func (l *Ledger) Collect(ctx context.Context) {
 }
 
 func (l *Ledger) collect(ctx context.Context) error {
-	query := url.Values{"labelSelector": {leaseLabel}}
-	leases, err := kube.Call[coordinationv1.LeaseList](ctx, l.Client, http.MethodGet, l.path()+"?"+query.Encode(), nil)
+	leases, err := l.leases().List(ctx, metav1.ListOptions{LabelSelector: leaseLabel})
 	if err != nil {
 		return err
 	}
@@ -38,12 +31,9 @@ func (l *Ledger) collect(ctx context.Context) error {
 			continue
 		}
 		// The delete fails if a removal has been recorded since the list.
-		options, err := json.Marshal(metav1.DeleteOptions{
+		err := l.leases().Delete(ctx, lease.Name, metav1.DeleteOptions{
 			Preconditions: &metav1.Preconditions{UID: &lease.UID, ResourceVersion: &lease.ResourceVersion},
 		})
-		if err == nil {
-			_, err = l.Client.Do(ctx, http.MethodDelete, l.path()+"/"+lease.Name, options)
-		}
 		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return err
 		}

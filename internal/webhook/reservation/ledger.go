@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
-	"net/http"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcoordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube"
 	"github.com/capz-guard/capz-guard/pkg/engine"
@@ -48,8 +48,8 @@ type Ledger struct {
 	Count func(Outcome)
 }
 
-func (l *Ledger) path() string {
-	return "/apis/coordination.k8s.io/v1/namespaces/" + l.Namespace + "/leases"
+func (l *Ledger) leases() typedcoordinationv1.LeaseInterface {
+	return l.Client.Leases.Leases(l.Namespace)
 }
 
 // leaseName is a hash because the two names together can be too long for one.
@@ -61,7 +61,7 @@ func leaseName(namespace, cluster string) string {
 // Read implements engine.Ledger.
 func (l *Ledger) Read(ctx context.Context, namespace, cluster string) (engine.Page, error) {
 	name := leaseName(namespace, cluster)
-	lease, err := kube.Call[coordinationv1.Lease](ctx, l.Client, http.MethodGet, l.path()+"/"+name, nil)
+	lease, err := l.leases().Get(ctx, name, metav1.GetOptions{})
 	p := &page{ledger: l, lease: lease, cluster: namespace + "/" + cluster}
 	switch {
 	case apierrors.IsNotFound(err):
@@ -130,15 +130,17 @@ func (p *page) Write(ctx context.Context, kept []engine.Reservation, added engin
 
 	// A create fails if another came first. An update carries the version and the
 	// UID that were read; without the UID, it would bring a deleted Lease back.
-	method, path := http.MethodPost, l.path()
-	if lease.ResourceVersion != "" {
-		method, path = http.MethodPut, path+"/"+lease.Name
+	exists := lease.ResourceVersion != ""
+	if exists {
+		_, err = l.leases().Update(ctx, lease, metav1.UpdateOptions{})
+	} else {
+		_, err = l.leases().Create(ctx, lease, metav1.CreateOptions{})
 	}
-	switch _, err := kube.Call(ctx, l.Client, method, path, lease); {
+	switch {
 	case err == nil:
 		l.Count(Written)
 		return nil
-	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (method == http.MethodPut && apierrors.IsNotFound(err)):
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (exists && apierrors.IsNotFound(err)):
 		l.Count(Conflict)
 		return engine.ErrConflict
 	default:

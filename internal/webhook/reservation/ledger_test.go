@@ -48,6 +48,7 @@ func (f *fixture) serve(w http.ResponseWriter, r *http.Request) {
 		Preconditions metav1.Preconditions
 	}
 	_ = json.NewDecoder(r.Body).Decode(&sent)
+	sent.TypeMeta = metav1.TypeMeta{} // The API server knows the kind from the URL.
 	if version := sent.Preconditions.ResourceVersion; version != nil {
 		sent.ResourceVersion = *version
 	}

@@ -15,10 +15,14 @@ import (
 	"github.com/capz-guard/capz-guard/internal/state/kube"
 )
 
-// Client returns a client whose requests all go to the handler.
+// Client returns a client whose requests all go to the handler, which answers in JSON.
 func Client(t testing.TB, handler http.HandlerFunc) *kube.Client {
 	t.Helper()
-	client, err := kube.New(&rest.Config{Host: "http://localhost", Transport: Transport(t, handler)})
+	inJSON := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		handler(w, r)
+	})
+	client, err := kube.New(&rest.Config{Host: "http://localhost", Transport: Transport(t, inJSON)})
 	if err != nil {
 		t.Fatal(err)
 	}
