@@ -113,14 +113,54 @@ func (cp *ControlPlane) Stop() error {
 // RestartAPIServer stops the API server and starts it on the same port and
 // data. Credentials and clients stay valid.
 func (cp *ControlPlane) RestartAPIServer(ctx context.Context) error {
-	if err := cp.plane.APIServer.Stop(); err != nil {
-		return fmt.Errorf("stopping the API server: %w", err)
-	}
-	cp.Sandbox.Forget(apiServer)
-	if err := cp.plane.APIServer.Start(); err != nil {
-		return fmt.Errorf("restarting the API server: %w\n%s", err, cp.Sandbox.Tail(apiServer))
+	if err := cp.restart(apiServer, cp.plane.APIServer, func() error { return nil }); err != nil {
+		return err
 	}
 	return cp.awaitReady(ctx)
+}
+
+// BackUpEtcd copies etcd's data into an empty folder. It stops etcd meanwhile.
+func (cp *ControlPlane) BackUpEtcd(ctx context.Context, backup string) error {
+	err := cp.restart(etcd, cp.plane.Etcd, func() error { return os.CopyFS(backup, os.DirFS(cp.plane.Etcd.DataDir)) })
+	if err != nil {
+		return err
+	}
+	return cp.awaitReady(ctx)
+}
+
+// RestoreEtcd puts a backup in place of etcd's data, with the API server stopped.
+// The revision goes back to that of the backup.
+func (cp *ControlPlane) RestoreEtcd(ctx context.Context, backup string) error {
+	data := cp.plane.Etcd.DataDir
+	err := cp.restart(apiServer, cp.plane.APIServer, func() error {
+		return cp.restart(etcd, cp.plane.Etcd, func() error {
+			return errors.Join(os.RemoveAll(data), os.Mkdir(data, 0o700), os.CopyFS(data, os.DirFS(backup)))
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return cp.awaitReady(ctx)
+}
+
+type process interface {
+	Start() error
+	Stop() error
+}
+
+// restart stops a program, calls meanwhile, and starts the program again.
+func (cp *ControlPlane) restart(name string, p process, meanwhile func() error) error {
+	if err := p.Stop(); err != nil {
+		return fmt.Errorf("stopping %s: %w", name, err)
+	}
+	cp.Sandbox.Forget(name)
+	if err := meanwhile(); err != nil {
+		return err
+	}
+	if err := p.Start(); err != nil {
+		return fmt.Errorf("restarting %s: %w\n%s", name, err, cp.Sandbox.Tail(name))
+	}
+	return nil
 }
 
 func (cp *ControlPlane) start(ctx context.Context, opts Options) error {
