@@ -62,6 +62,14 @@ func (e *Entry) Mutates() bool {
 	return ok
 }
 
+// validator returns the rule, ready for one request.
+func (e *Entry) validator(state *State) rule.Validator {
+	if check, ok := e.Rule.(*overrideCheck); ok {
+		return &overrideCheck{engine: check.engine, state: state}
+	}
+	return e.Rule.(rule.Validator)
+}
+
 // New checks the rules and the policy. Mutators run in the order given.
 func New(rules []rule.Rule, policy Policy) (*Engine, error) {
 	e := &Engine{
@@ -188,10 +196,4 @@ func (e *Engine) Needs() model.Needs {
 		}
 	}
 	return needs
-}
-
-// guard calls a rule, and turns a panic into an error.
-func guard[T any](ctx context.Context, call func(context.Context, *rule.Request) (T, error), req *rule.Request) (result T, err error) {
-	defer recoverInto(&err)
-	return call(ctx, req)
 }

@@ -27,21 +27,23 @@ func (e *Engine) Mutate(ctx context.Context, state *State, change model.Change) 
 	if len(bindings) == 0 || change.Object == nil {
 		return mutation, nil
 	}
-	a := &attempt{state: state, change: &change}
-	req := &rule.Request{Change: change, Surroundings: a.cached()}
+	ev := &evaluation{engine: e, state: state, change: change}
+	req := &rule.Request{Change: change, Surroundings: ev.cached()}
 	matcher := newMatcher(&req.Change)
 	for _, b := range bindings {
 		wanted, failOpen := matcher.match(b)
 		if !wanted {
 			continue
 		}
-		a.running = b.Entry
-		mutated, patch, err := e.mutate(ctx, b.Entry, req)
+		ev.running = ruleRun{Entry: b.Entry, mode: On, failOpen: failOpen}
+		mutated, patch, err := e.runMutator(ctx, b.Entry, req)
 		switch {
-		case err != nil && !failOpen && !onlyDropsFinalizers(&change):
-			return Mutation{}, &Failure{Rule: b.ID, Err: err}
 		case err != nil:
-			mutation.Skipped = append(mutation.Skipped, &Failure{Rule: b.ID, Err: err})
+			f := ev.running.failed(err)
+			if ev.blocks(ctx, f) {
+				return Mutation{}, f.failure
+			}
+			mutation.Skipped = append(mutation.Skipped, f.failure)
 		case len(patch) > 0:
 			req.Object, mutation.Object = mutated, mutated
 			matcher = newMatcher(&req.Change)
@@ -52,7 +54,7 @@ func (e *Engine) Mutate(ctx context.Context, state *State, change model.Change) 
 	return mutation, nil
 }
 
-func (e *Engine) mutate(ctx context.Context, entry *Entry, req *rule.Request) (*object.Object, []object.Operation, error) {
+func (e *Engine) runMutator(ctx context.Context, entry *Entry, req *rule.Request) (*object.Object, []object.Operation, error) {
 	if mode, err := e.policy.mode(ctx, entry, req, req.Object); err != nil || mode == Off {
 		return nil, nil, err
 	}

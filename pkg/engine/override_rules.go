@@ -46,14 +46,16 @@ func overrideRules(e *Engine) []rule.Rule {
 		return targets
 	}
 	return []rule.Rule{
-		&overrideCheck{engine: e, targets: on(false, rule.Create, rule.Update)},
-		// If the drop is missed, the check still stands behind it.
+		&overrideCheck{engine: e, state: &State{}, targets: on(false, rule.Create, rule.Update)},
+		// The drop can fail open, since an override that it misses is still checked.
 		&overrideDrop{targets: on(true, rule.Create)},
 	}
 }
 
 type overrideCheck struct {
-	engine  *Engine
+	engine *Engine
+	// state supplies the clock and the permission check of one request.
+	state   *State
 	targets []rule.Target
 }
 
@@ -79,8 +81,7 @@ func (o *overrideCheck) Validate(ctx context.Context, req *rule.Request) (rule.F
 	if err != nil {
 		return one(rule.Denyf(overridePath, "%v", err).Fix("write it as %s", overrideShape))
 	}
-	state := req.Surroundings.(*surroundings).attempt.state
-	left, limit := parsed.Expires.Sub(state.now()), o.engine.policy.maxOverride()
+	left, limit := parsed.Expires.Sub(o.state.now()), o.engine.policy.maxOverride()
 	switch entry := o.engine.Rule(parsed.Rule); {
 	case left <= 0:
 		return one(rule.Warnf(overridePath, "it has expired and has no effect").Fix("remove it"))
@@ -89,10 +90,10 @@ func (o *overrideCheck) Validate(ctx context.Context, req *rule.Request) (rule.F
 			Fix("name one of %s", strings.Join(o.validatorIDs(), ", ")))
 	case left > limit:
 		return one(rule.Denyf(overridePath, "it expires more than %s from now", limit).Fix("choose an earlier expiry"))
-	case state.Authorize == nil:
+	case o.state.Authorize == nil:
 		return nil, nil
 	}
-	if allowed, err := state.Authorize(ctx, req.UserInfo, req.Object.Namespace, parsed.Rule); err != nil || allowed {
+	if allowed, err := o.state.Authorize(ctx, req.UserInfo, req.Object.Namespace, parsed.Rule); err != nil || allowed {
 		return nil, err
 	}
 	return one(rule.Denyf(overridePath, "user %s may not override %s in this namespace", req.UserInfo.Field("username"), parsed.Rule).

@@ -79,7 +79,7 @@ func (p *Policy) check(rules []*Entry) error {
 	return nil
 }
 
-// mode returns a rule's mode where the object is. A Namespace is in itself.
+// mode returns a rule's mode in the object's namespace. A Namespace object takes its own modes.
 func (p *Policy) mode(ctx context.Context, entry *Entry, view model.View, subject *object.Object) (Mode, error) {
 	name := subject.Namespace
 	if subject.Kind == kinds.Namespace {

@@ -39,14 +39,15 @@ type Reservation struct {
 	Expires time.Time
 }
 
-func (r *Reservation) restsOn(o *object.Object) bool {
+func (r *Reservation) isFor(o *object.Object) bool {
 	return o.Get("metadata.uid").Is(r.UID) && o.Get("metadata.resourceVersion").Is(r.ResourceVersion)
 }
 
 // removal implements rule.Removal.
 type removal struct {
 	*surroundings
-	rule    *Entry
+	// by is the rule that began the removal.
+	by      ruleRun
 	cluster string
 	page    Page
 	pending []Reservation
@@ -54,34 +55,35 @@ type removal struct {
 }
 
 func (s *surroundings) BeginRemoval(ctx context.Context, cluster string) (rule.Removal, error) {
-	a := s.attempt
-	if a.removal != nil && a.removal.cluster == cluster {
-		return a.removal, nil
+	ev := s.evaluation
+	if ev.removal != nil && ev.removal.cluster == cluster {
+		return ev.removal, nil
 	}
-	r := &removal{rule: a.running, cluster: cluster}
-	if a.state.Ledger != nil && cluster != "" {
+	// A removal that cannot be reserved is not known to be safe, so it never fails open.
+	r := &removal{by: ruleRun{Entry: ev.running.Entry, mode: ev.running.mode}, cluster: cluster}
+	if ev.state.Ledger != nil && cluster != "" {
 		var err error
-		if r.page, err = a.state.Ledger.Read(ctx, a.change.Subject().Namespace, cluster); err != nil {
+		if r.page, err = ev.state.Ledger.Read(ctx, ev.change.Subject().Namespace, cluster); err != nil {
 			return nil, err
 		}
 	}
-	// Only now may anything be read: a write admitted before this point is on the
-	// page, and one admitted after it makes our own entry conflict.
-	r.surroundings = a.fresh(true)
+	// Objects must be read after the list. A write that was admitted earlier is then
+	// on the list, and one that is admitted later makes our own reservation conflict.
+	r.surroundings = ev.newLive(true)
 	if r.page != nil {
 		for _, reservation := range r.page.Reservations() {
-			// The view reads each object once, so the version that voids an entry
-			// here is the very one by which the rule will judge that object.
+			// A reservation lapses once its object has changed. The view reads each
+			// object once, so the rule will see the same version that is tested here.
 			current, err := r.Get(ctx, reservation.Object)
 			if err != nil {
 				return nil, err
 			}
-			if reservation.restsOn(current) {
+			if reservation.isFor(current) {
 				r.pending = append(r.pending, reservation)
 			}
 		}
 	}
-	a.removal = r
+	ev.removal = r
 	return r, nil
 }
 
@@ -96,16 +98,16 @@ func (r *removal) Pending(token string) time.Duration {
 	wait := r.Busy()
 	for _, reservation := range r.pending {
 		// Of two writes on one version of one object, only one can land.
-		if slices.Contains(reservation.Tokens, token) && !reservation.restsOn(r.attempt.change.Old) {
+		if slices.Contains(reservation.Tokens, token) && !reservation.isFor(r.evaluation.change.Old) {
 			wait = max(wait, r.until(reservation.Expires))
 		}
 	}
 	return wait
 }
 
-// until rounds up to whole seconds, and is never 0: the ledger decides what has expired.
+// until returns the time left, rounded up to whole seconds. It is never 0, since the ledger decides what has expired.
 func (r *removal) until(t time.Time) time.Duration {
-	return max(t.Sub(r.attempt.state.now()), 0).Truncate(time.Second) + time.Second
+	return max(t.Sub(r.evaluation.state.now()), 0).Truncate(time.Second) + time.Second
 }
 
 func (r *removal) Reserve(tokens ...string) { r.tokens = append(r.tokens, tokens...) }
@@ -113,7 +115,7 @@ func (r *removal) Reserve(tokens ...string) { r.tokens = append(r.tokens, tokens
 // commit records what was reserved. An earlier entry for the same version of the
 // object, as from the API server's own retry, is merged into the new one.
 func (r *removal) commit(ctx context.Context) error {
-	change := r.attempt.change
+	change := r.evaluation.change
 	if r.page == nil || len(r.tokens) == 0 || change.DryRun || change.Old == nil {
 		return nil
 	}
@@ -127,12 +129,12 @@ func (r *removal) commit(ctx context.Context) error {
 		Tokens:          r.tokens,
 	}
 	if added.UID == "" || added.ResourceVersion == "" {
-		// No API server sent this, so no write will follow, and its entry would spoil the list.
+		// The request came from no API server, so no write will follow. An entry without these would make the list unreadable.
 		return nil
 	}
 	var kept []Reservation
 	for _, reservation := range r.pending {
-		if reservation.restsOn(change.Old) {
+		if reservation.isFor(change.Old) {
 			added.Tokens = append(added.Tokens, reservation.Tokens...)
 		} else {
 			kept = append(kept, reservation)

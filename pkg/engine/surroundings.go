@@ -7,23 +7,35 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-// attempt is one try at judging a request.
-type attempt struct {
+// evaluation is one attempt at judging a request.
+type evaluation struct {
+	engine *Engine
 	state  *State
-	change *model.Change
-	live   *surroundings
+	change model.Change
+
+	running ruleRun
+	// cacheResults is what the validators found against the cache. A DELETE has none.
+	cacheResults []Result
+	// liveReads is made on first use, and shared by all rules.
+	liveReads *surroundings
 	// removal is the last one that a rule began.
 	removal *removal
-	// running is the rule whose turn it is.
-	running *Entry
+}
+
+// ruleRun is a rule as it applies to one request.
+type ruleRun struct {
+	*Entry
+	mode Mode
+	// failOpen means that every target of the rule that matches the request fails open.
+	failOpen bool
 }
 
 // surroundings implements rule.Surroundings over one View.
 type surroundings struct {
 	model.View
-	attempt *attempt
-	change  *model.Change
-	// thorough is set where a removal is judged.
+	evaluation *evaluation
+	change     *model.Change
+	// thorough is passed to model.Locate. It is set where a removal is judged.
 	thorough bool
 
 	located bool
@@ -31,24 +43,24 @@ type surroundings struct {
 	err     error
 }
 
-func (a *attempt) cached() *surroundings {
-	return &surroundings{View: a.state.View, attempt: a, change: a.change}
+func (ev *evaluation) cached() *surroundings {
+	return &surroundings{View: ev.state.View, evaluation: ev, change: &ev.change}
 }
 
-// fresh returns surroundings that have read nothing yet.
-func (a *attempt) fresh(thorough bool) *surroundings {
-	s := &surroundings{View: a.state.View, attempt: a, change: a.change, thorough: thorough}
-	if a.state.Live != nil {
-		s.View = a.state.Live()
+func (ev *evaluation) live() *surroundings {
+	if ev.liveReads == nil {
+		ev.liveReads = ev.newLive(ev.change.Operation == rule.Delete)
+	}
+	return ev.liveReads
+}
+
+// newLive returns surroundings that read from the API server, and have read nothing yet.
+func (ev *evaluation) newLive(thorough bool) *surroundings {
+	s := ev.cached()
+	if s.thorough = thorough; ev.state.Live != nil {
+		s.View = ev.state.Live()
 	}
 	return s
-}
-
-func (a *attempt) liveSurroundings() *surroundings {
-	if a.live == nil {
-		a.live = a.fresh(a.change.Operation == rule.Delete)
-	}
-	return a.live
 }
 
 func (s *surroundings) Place(ctx context.Context) (model.Place, error) {
@@ -59,26 +71,14 @@ func (s *surroundings) Place(ctx context.Context) (model.Place, error) {
 	return s.place, s.err
 }
 
-func (s *surroundings) Live() rule.Surroundings { return s.attempt.liveSurroundings().of(s.change) }
+func (s *surroundings) Live() rule.Surroundings { return s.evaluation.live().of(s.change) }
 
-func (s *surroundings) Cached() model.View { return s.attempt.state.View }
+func (s *surroundings) Cached() model.View { return s.evaluation.state.View }
 
 // of returns the surroundings of another change, in the same View.
 func (s *surroundings) of(change *model.Change) *surroundings {
 	if change == s.change {
 		return s
 	}
-	return &surroundings{View: s.View, attempt: s.attempt, change: change}
-}
-
-// knownPhase returns the phase for the record, without a call to the API server.
-func (s *surroundings) knownPhase(ctx context.Context) model.Phase {
-	if !s.located && s == s.attempt.live {
-		s = s.attempt.cached()
-	}
-	place, err := s.Place(ctx)
-	if err != nil {
-		return ""
-	}
-	return place.Phase
+	return &surroundings{View: s.View, evaluation: s.evaluation, change: change}
 }

@@ -44,7 +44,7 @@ type Verdict struct {
 
 // Denied reports whether the change is refused.
 func (v *Verdict) Denied() bool {
-	return slices.ContainsFunc(v.Results, func(r Result) bool { return r.Action == Denied })
+	return slices.ContainsFunc(v.Results, Result.denied)
 }
 
 // Result is a finding and what became of it. A Severity of Deny with any Action
@@ -58,6 +58,8 @@ type Result struct {
 	// Overridable is set on a denial that an override would sensibly lift.
 	Overridable bool
 }
+
+func (r Result) denied() bool { return r.Action == Denied }
 
 // String returns the result as one line of plain text.
 func (r Result) String() string {
@@ -97,19 +99,4 @@ func PlainText(text string) string {
 
 func unprintable(r rune) bool {
 	return (r < ' ' || r > '~') && (r == utf8.RuneError || !unicode.IsPrint(r))
-}
-
-// identity is what makes two findings the same violation.
-type identity struct {
-	severity  rule.Severity
-	path, key string
-}
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-func identify(f rule.Finding) identity {
-	if f.Key != "" {
-		return identity{severity: f.Severity, key: f.Key}
-	}
-	return identity{f.Severity, listIndex.ReplaceAllString(f.Path, "[]"), f.Problem}
 }
