@@ -61,11 +61,13 @@ func (e *Engine) applyOverride(results []Result, subject *object.Object, now tim
 	}
 	for i := range results {
 		switch result := &results[i]; {
-		case result.Action != Denied:
+		case !result.denied():
+		case result.Final && result.Rule == inForce.Rule:
+			result.Problem += " (the override cannot lift this)"
 		case result.Rule == inForce.Rule:
 			result.Action, result.OverrideReason = Overridden, inForce.Reason
 		default:
-			result.Overridable = !result.Final
+			result.Overridable = !result.Final && !result.NoOverrideHint
 		}
 	}
 }

@@ -55,7 +55,7 @@ type Result struct {
 	Action Action
 	// OverrideReason is the reason given, if the Action is Overridden.
 	OverrideReason string
-	// Overridable is set on a denial that an override would sensibly lift.
+	// Overridable is set on a denial whose message should suggest an override.
 	Overridable bool
 }
 

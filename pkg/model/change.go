@@ -12,14 +12,16 @@ type Change struct {
 	Operation admissionv1.Operation
 	// Object is nil on DELETE, and Old on CREATE.
 	Object, Old *object.Object
-	// Subresource is empty but for a write to /scale. The engine shows that to a
+	// Subresource is empty, except in a write to /scale. The engine shows that to a
 	// rule as the update of the whole MachinePool that it amounts to.
 	Subresource string
 	DryRun      bool
 	// UserInfo is the review's userInfo. It may shape a warning, never a denial.
 	UserInfo object.Value
-	// FromFiles marks a change between manifests, which carry no finalizers.
+	// FromFiles marks one step of a commit between two trees of manifests. It implies all Facts.
 	FromFiles bool
+	// Facts is read with Has.
+	Facts Facts
 }
 
 // Subject returns the object as it will be, or on DELETE as it was.

@@ -42,18 +42,8 @@ func (f Field) Each() []Field {
 	return items
 }
 
-// Nearly every request about the ASO API goes through these, so they are not joined each time.
-const (
-	resourcesPath  = "spec.resources"
-	firstEntryPath = resourcesPath + "[0]"
-)
-
 func (f Field) item(i int, v object.Value) Field {
-	path := f.Path()
-	if i == 0 && path == resourcesPath {
-		return Field{Value: v, parent: firstEntryPath}
-	}
-	return Field{Value: v, parent: path + "[" + strconv.Itoa(i) + "]"}
+	return Field{Value: v, parent: f.Path() + "[" + strconv.Itoa(i) + "]"}
 }
 
 func isTemplate(o *object.Object) bool { return o != nil && strings.HasSuffix(o.Kind.Kind, "Template") }
@@ -82,10 +72,7 @@ func Resources(o *object.Object) []Resource {
 // FirstResource returns the entry of a kind that CAPZ acts on. If there is none,
 // the result is absent and its path is that of the list.
 func FirstResource(o *object.Object, kind schema.GroupKind) Resource {
-	list := FieldOf(o, resourcesPath)
-	if isTemplate(o) {
-		list = FieldOf(o, "spec.template."+resourcesPath)
-	}
+	list := Spec(o).At("resources")
 	for i, entry := range list.Items() {
 		if object.IsKind(entry, kind) {
 			return Resource{list.item(i, entry)}
@@ -100,20 +87,15 @@ func (r Resource) Ref() object.Ref {
 	return object.Ref{Kind: object.KindOf(r.Value), Name: r.Get("metadata.name").Text()}
 }
 
-// SameEntry reports, without allocating, whether two entries of spec.resources have
-// one API version, kind and name. Entries that do not may still have one Ref.
+// SameEntry reports whether two entries of spec.resources have the same API version,
+// kind and name. Entries that differ only in their version still have the same Ref.
 func SameEntry(a, b object.Value) bool {
 	same := func(path string) bool { return a.Get(path).Equal(b.Get(path)) }
 	return same("kind") && same("apiVersion") && same("metadata.name")
 }
 
 // Spec returns the entry's spec.
-func (r Resource) Spec() Field {
-	if r.parent == firstEntryPath && r.rest == "" {
-		return Field{Value: r.Value.Field("spec"), parent: firstEntryPath + ".spec"}
-	}
-	return r.At("spec")
-}
+func (r Resource) Spec() Field { return r.At("spec") }
 
 // AzureName returns the field that names the resource in Azure.
 func (r Resource) AzureName() Field {

@@ -31,16 +31,22 @@ type Place struct {
 func Locate(ctx context.Context, view View, change *Change, thorough bool) (Place, error) {
 	place, err := link(ctx, view, change, false)
 	place.Phase = phaseOf(change, place)
-	if err == nil && thorough && change.Operation != admissionv1.Create && !place.Phase.Leaving() && unconfirmed(change.Old, place) {
+	if err == nil && thorough && change.Operation != admissionv1.Create && !place.Phase.Leaving() && linkMayBeMissed(change.Old, place) {
 		place, err = link(ctx, view, change, true)
 		place.Phase = phaseOf(change, place)
 	}
 	return place, err
 }
 
-// unconfirmed reports whether the link that matters most was not found. An owner
-// reference settles it either way: the owner was read, and is there or is gone.
-func unconfirmed(o *object.Object, place Place) bool {
+// LocateStored is Locate for an object that is not being changed.
+func LocateStored(ctx context.Context, view View, o *object.Object) (Place, error) {
+	return Locate(ctx, view, &Change{Operation: admissionv1.Update, Object: o, Old: o}, false)
+}
+
+// linkMayBeMissed reports whether a stale index could have hidden a pool's MachinePool,
+// or another object's Cluster. That cannot happen to an object with an owner
+// reference, since its owner is read by name.
+func linkMayBeMissed(o *object.Object, place Place) bool {
 	if IsPool(o.Kind) {
 		return place.MachinePool.Object == nil && o.Owner(kinds.MachinePool) == ""
 	}
@@ -67,7 +73,7 @@ func link(ctx context.Context, view View, change *Change, sweep bool) (place Pla
 		place.MachinePool = MachinePool{referrer}
 	}
 
-	// The stored object speaks first, so that editing a link cannot switch a rule off.
+	// The stored object's links are tried before the new one's, so that editing a link cannot switch a rule off.
 	var tried []string
 	for _, name := range [...]func() string{
 		func() string { return change.Old.Get("spec.clusterName").Text() },

@@ -19,6 +19,9 @@ type Member struct {
 // Terminating reports whether the pool or its MachinePool is being deleted.
 func (m Member) Terminating() bool { return m.Pool.Terminating() || m.MachinePool.Terminating() }
 
+// ActiveSystemPool reports whether the member is a System pool that is not being deleted.
+func (m Member) ActiveSystemPool() bool { return m.Pool.System() && !m.Terminating() }
+
 // TopologyName returns the pool's name in Cluster.spec.topology, or "" if it was not made from one.
 func (m Member) TopologyName() string {
 	if name := m.MachinePool.Label(TopologyPoolLabel); name != "" {
@@ -108,7 +111,7 @@ func members(ctx context.Context, view View, query Query) ([]Member, error) {
 // Thorough is as for Locate.
 func MachinePoolOf(ctx context.Context, view View, pool *object.Object, thorough bool) (MachinePool, error) {
 	referrer, err := referrerOf(ctx, view, pool, false)
-	if err == nil && referrer == nil && thorough && unconfirmed(pool, Place{}) {
+	if err == nil && referrer == nil && thorough && linkMayBeMissed(pool, Place{}) {
 		referrer, err = referrerOf(ctx, view, pool, true)
 	}
 	if referrer == nil || referrer.Kind != kinds.MachinePool {

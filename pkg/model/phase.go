@@ -33,20 +33,21 @@ func (p Phase) Leaving() bool { return p == Deleting || p == MovingOut }
 func phaseOf(change *Change, place Place) Phase {
 	subject, cluster := change.Subject(), place.Cluster
 	creating := change.Operation == admissionv1.Create
+	mayArrive := creating && !change.Has(NotAMove)
 	switch {
-	case creating && subject.Label(VeleroRestoreLabel) != "":
+	case mayArrive && subject.Label(VeleroRestoreLabel) != "":
 		return Arriving
 	case !creating && subject.Terminating():
-		// Ahead of Absent: the garbage collector's work comes after the Cluster has gone.
+		// This is tested before Absent, since the garbage collector works after the Cluster has gone.
 		return Deleting
 	case cluster.Object == nil:
 		return Absent
 	case cluster.Terminating() || place.MachinePool.Terminating():
 		return Deleting
-	case creating && cluster.Paused():
-		// Ahead of MovingOut: a second attempt at a move copies the first one's marks.
+	case mayArrive && cluster.Paused():
 		return Arriving
-	case cluster.Paused() && markedForMove(change):
+	case !creating && cluster.Paused() && markedForMove(change):
+		// A CREATE is left out, since a second attempt at a move copies the first one's annotations.
 		return MovingOut
 	case cluster.Paused() || subject.Annotation(PausedAnnotation).Exists():
 		return Paused
@@ -61,7 +62,7 @@ func markedForMove(change *Change) bool {
 	if subject.Annotation(DeleteForMoveAnnotation).Exists() {
 		return true
 	}
-	return change.Operation == admissionv1.Delete && !change.FromFiles &&
+	return change.Operation == admissionv1.Delete && !change.Has(Manifests) &&
 		finalized[subject.Kind] && subject.Get("metadata.finalizers").Len() == 0
 }
 

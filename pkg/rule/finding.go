@@ -1,6 +1,10 @@
 package rule
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
 
 // Severity is how sure a rule is.
 type Severity string
@@ -24,8 +28,12 @@ type Finding struct {
 	// Key tells this violation from others when deciding whether the old object
 	// had it already. The default is Problem, and Path without its list indexes.
 	Key string
-	// Final means that an override would not help, as when CAPZ refuses the change too.
+	// Final means that no override lifts the denial, as when CAPZ refuses the change too.
 	Final bool
+	// NoOverrideHint keeps a denial from suggesting an override, where its Remedy is the simpler way.
+	NoOverrideHint bool
+	// Related names the other object, if the fault lies between two.
+	Related object.Ref
 }
 
 // Denyf returns a denial of what is at a path.
@@ -41,6 +49,12 @@ func Warnf(path, format string, args ...any) Finding {
 // Fix returns the finding with a remedy.
 func (f Finding) Fix(format string, args ...any) Finding {
 	f.Remedy = fmt.Sprintf(format, args...)
+	return f
+}
+
+// RelatedTo returns the finding as a fault between the request's object and another.
+func (f Finding) RelatedTo(other object.Ref) Finding {
+	f.Related = other
 	return f
 }
 

@@ -57,6 +57,10 @@ type Info struct {
 	Examples string
 	Targets  []Target
 	Needs    model.Needs
+	// Inspects lists the fields whose values the rule judges, where its Targets name only
+	// a parent such as spec.resources. "[]" stands for every item of a list. The command
+	// check refuses a manifest that has an unfilled ${VARIABLE} in one of them.
+	Inspects map[schema.GroupKind][]string
 	// Off makes the rule opt-in.
 	Off bool
 	// HoldsInTerminatingNamespace keeps the findings that would otherwise be

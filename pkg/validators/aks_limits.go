@@ -50,6 +50,7 @@ The rest judge one object. (name) is the name in Azure: name or azureName, or el
 		Examples: aksLimitsExamples,
 		Targets:  akslimits.Targets(),
 		Needs:    akslimits.Needs(),
+		Inspects: akslimits.Inspects(),
 	}
 }
 

@@ -61,6 +61,7 @@ func (r *immutableFields) Describe() rule.Info {
 		Description: fmt.Sprintf(strings.TrimSpace(immutableFieldsPage), immutablefields.Markdown(immutablefields.CAPZ()), immutablefields.EmbeddedMarkdown()),
 		Examples:    immutableFieldsExamples,
 		Targets:     targets,
+		Inspects:    immutablefields.EmbeddedFields(),
 	}
 }
 

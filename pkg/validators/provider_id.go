@@ -172,7 +172,7 @@ func (r *providerIDRivals) read(ctx context.Context, ref object.Ref) (map[string
 	if err != nil || pool == nil {
 		return nil, err
 	}
-	theirs, err := model.Locate(ctx, r.req, &model.Change{Operation: rule.Update, Object: pool, Old: pool}, false)
+	theirs, err := model.LocateStored(ctx, r.req, pool)
 	if err != nil || theirs.Phase.Leaving() {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -61,7 +62,7 @@ that no MachinePool refers to cannot stand in for one that has a MachinePool.`,
 			},
 		},
 		Needs: model.Needs{Reads: []model.Read{
-			{Kind: kinds.ClusterClass, OnDemand: true},
+			topology.ClassRead,
 			{Kind: kinds.ClassicPoolTemplate, OnDemand: true},
 			{Kind: kinds.ASOPoolTemplate, OnDemand: true},
 		}},

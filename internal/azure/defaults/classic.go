@@ -15,6 +15,8 @@ var poolCRD = []row{
 
 var poolWebhook = []row{
 	{path: "name", when: empty, value: named("*")},
+	// The webhook answers with its Go type, which always writes this field.
+	{in: "taints[]", path: "value", value: is("")},
 }
 
 var poolMetadata = []row{

@@ -1,11 +1,9 @@
 // Package aks holds what the rules about AKS clusters share: how to tell that an
-// object belongs to one, what it embeds, and what a ClusterClass says about it.
+// object belongs to one, and what it embeds.
 package aks
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"iter"
 
 	"github.com/capz-guard/capz-guard/pkg/kinds"
@@ -43,26 +41,17 @@ func Entries(o *object.Object) iter.Seq2[int, object.Value] {
 	}
 }
 
+// EntryRef identifies an entry of spec.resources by its group, kind and name.
+func EntryRef(entry object.Value) object.Ref {
+	return model.Resource{Field: model.Field{Value: entry}}.Ref()
+}
+
 // DenyIf weakens a denial to a warning unless the failure is certain.
 func DenyIf(certain bool, finding rule.Finding) rule.Finding {
 	if !certain {
 		finding.Severity = rule.Warn
 	}
 	return finding
-}
-
-// ClassRead declares what ClassOf reads.
-var ClassRead = model.Read{Kind: kinds.ClusterClass, OnDemand: true}
-
-// ClassOf returns a Cluster's ClusterClass, or nil. It asks the API server.
-func ClassOf(ctx context.Context, view model.View, cluster model.Cluster) (*object.Object, error) {
-	topology := cluster.Get("spec.topology")
-	name := topology.Get("classRef.name").Or(topology.Field("class")).Text()
-	if name == "" {
-		return nil, nil
-	}
-	namespace := topology.Get("classRef.namespace").Or(topology.Field("classNamespace")).Text()
-	return view.Get(ctx, object.Ref{Kind: kinds.ClusterClass, Namespace: cmp.Or(namespace, cluster.Namespace), Name: name})
 }
 
 // Patches reports whether the ASO patches of a classic pool or control plane

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -29,14 +30,11 @@ func Check(ctx context.Context, req *rule.Request, maxPools int) (rule.Findings,
 	if kind == kinds.ClassicPool && req.Old != nil {
 		findings.Add(checkLateChanges(req)...)
 	}
-	// Other objects are read only if the change bears on them, or if the engine is
-	// asking what faults the old object had already.
-	whole := req.Old == nil || req.Old == req.Object
 	switch {
-	case model.IsPool(kind) && (whole || grows(req)):
+	case model.IsPool(kind):
 		more, err := checkJoining(ctx, req, req.Object.Ref, model.Pool{Object: req.Object}, maxPools)
 		return append(findings, more...), err
-	case model.IsControlPlane(kind) && (whole || networkChanged(req)):
+	case model.IsControlPlane(kind):
 		place, err := req.Place(ctx)
 		if err != nil {
 			return nil, err
@@ -57,7 +55,7 @@ func checkAlone(req *rule.Request) rule.Findings {
 		s.run(classicPoolRows)
 	case kinds.ClassicControlPlane, kinds.ClassicControlPlaneTemplate:
 		s.spec, s.template = model.Spec(o).Value, o.Kind == kinds.ClassicControlPlaneTemplate
-		s.labelled, s.recheckedOnUpdate = o.Label(model.ClusterNameLabel) != "", true
+		s.labelled = o.Label(model.ClusterNameLabel) != ""
 		s.run(classicControlPlaneRows)
 	default:
 		s.aso = true
@@ -102,6 +100,27 @@ func Targets() []rule.Target {
 	}
 }
 
+// Inspects lists the fields that the tables judge in templates and embedded objects.
+func Inspects() map[schema.GroupKind][]string {
+	paths := func(prefix string, template bool, rows ...row) (paths []string) {
+		for _, r := range rows {
+			if r.path != azureName && (!template || r.appliesToTemplates()) {
+				paths = append(paths, prefix+r.path)
+			}
+		}
+		return paths
+	}
+	embedded := paths("spec.resources[].spec.", false, slices.Concat(asoPoolRows, managedClusterRows)...)
+	return map[schema.GroupKind][]string{
+		kinds.Cluster:                     paths("spec.", false, clusterRows...),
+		kinds.ClassicPool:                 paths("spec.", false, classicPoolRows...),
+		kinds.ClassicControlPlane:         paths("spec.", false, classicControlPlaneRows...),
+		kinds.ClassicPoolTemplate:         paths("spec.template.spec.", true, classicPoolRows...),
+		kinds.ClassicControlPlaneTemplate: paths("spec.template.spec.", true, classicControlPlaneRows...),
+		kinds.ASOCluster:                  embedded, kinds.ASOControlPlane: embedded, kinds.ASOPool: embedded,
+	}
+}
+
 // watched lists the top-level fields that rows judge on an update.
 func watched(rows []row, except ...string) (fields []string) {
 	for _, r := range rows {
@@ -126,6 +145,6 @@ func Needs() model.Needs {
 			"spec.virtualNetwork.subnet.cidrBlock", "spec.asoManagedClusterPatches"}},
 		{Kind: kinds.ASOControlPlane, Paths: model.ResourcePaths("networkProfile.networkPlugin", "networkProfile.networkPluginMode",
 			"networkProfile.networkDataplane", "networkProfile.loadBalancerSku", "networkProfile.dnsServiceIP", "networkProfile.serviceCidr")},
-		aks.ClassRead,
+		topology.ClassRead,
 	}}
 }

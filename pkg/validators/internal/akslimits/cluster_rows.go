@@ -3,6 +3,7 @@ package akslimits
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -14,8 +15,8 @@ var clusterName = func() row {
 	return r
 }()
 
-var classicControlPlaneRows = table([]row{
-	required("version"), required("location"), required("identityRef"),
+var classicControlPlaneRows = slices.Concat([]row{
+	required("version"), neededByAzure("location"), required("identityRef"),
 	{path: "resourceGroupName", grade: advisory, flags: evenAbsent, needs: "a resource group",
 		fix:   "set it, or CAPZ takes the Cluster's name once the object has its label",
 		holds: func(s *specCheck, v object.Value) bool { return v.Exists() || s.labelled }},
@@ -141,7 +142,7 @@ var privateEndpointRows = []row{
 		}},
 }
 
-var managedClusterRows = table([]row{
+var managedClusterRows = slices.Concat([]row{
 	typed("azureName", object.String), typed("kubernetesVersion", object.String), typed("supportPlan", object.String),
 	typed("networkProfile", object.Map), typed("networkProfile.networkPlugin", object.String),
 	typed("networkProfile.networkPluginMode", object.String), typed("networkProfile.networkDataplane", object.String),

@@ -31,15 +31,14 @@ func countAgentPools(pool *object.Object) (all, windows int) {
 	return all, windows
 }
 
-// grows reports whether an update adds an agent pool, or makes one a Windows pool.
-func grows(req *rule.Request) bool {
-	allBefore, windowsBefore := countAgentPools(req.Old)
-	all, windows := countAgentPools(req.Object)
-	return all > allBefore || windows > windowsBefore
-}
-
 // checkJoining judges a pool that enters a cluster, by the write of its own object or of its MachinePool.
 func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool model.Pool, maxPools int) (rule.Findings, error) {
+	own, windows := countAgentPools(pool.Object)
+	before, _ := countAgentPools(req.Old)
+	grows := req.Old == nil || own > before
+	if !grows && windows == 0 {
+		return nil, nil
+	}
 	place, err := req.Place(ctx)
 	if err != nil || place.ClusterName == "" {
 		return nil, err
@@ -48,13 +47,8 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 	if err != nil {
 		return nil, err
 	}
-	members, err := model.Members(ctx, req, ref.Namespace, place.ClusterName)
-	if err != nil {
-		return nil, err
-	}
 	// Until Azure has created it, an ASO API cluster's network may be corrected in the same commit.
-	// Offline, it is already as the commit leaves it.
-	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO() || req.FromFiles
+	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO() || req.Has(model.WholeCommit)
 	settled = settled && !aks.Patches(controlPlane.Get("spec"), "networkProfile")
 
 	var findings rule.Findings
@@ -68,20 +62,27 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 				at = path
 			}
 			findings.Add(aks.DenyIf(settled, rule.Denyf(at, "the pool runs Windows, but its control plane uses %s, with which AKS allows only Linux", setting.Value).
-				Fix("use Linux, or a cluster with Azure CNI and the azure data plane")))
+				Fix("use Linux, or a cluster with Azure CNI and the azure data plane").RelatedTo(controlPlane.Ref)))
 		}
 	}
 
-	own, _ := countAgentPools(pool.Object)
+	if !grows {
+		return findings, nil
+	}
+	members, err := model.Members(ctx, req, ref.Namespace, place.ClusterName)
+	if err != nil {
+		return nil, err
+	}
 	others, complete := countOthers(members, ref)
 	network := networkOf(controlPlane)
 	if own+others > 1 && isBasic(network.Get("loadBalancerSKU").Or(network.Get("loadBalancerSku"))) {
 		findings.Add(aks.DenyIf(settled && own+complete > 1, rule.Denyf(path, "the cluster would have %d pools, but AKS allows one with the Basic load balancer", own+others).
-			Fix("use a cluster with the Standard load balancer")))
+			Fix("use a cluster with the Standard load balancer").RelatedTo(controlPlane.Ref)))
 	}
 	if own+others > maxPools {
 		findings.Add(aks.DenyIf(own+complete > maxPools, rule.Denyf(path, "the cluster would have %d pools, but AKS allows %d", own+others, maxPools).
-			Fix("delete a pool first, or raise the setting maxPools if Azure has raised its limit")))
+			Fix("delete a pool first, or raise the setting maxPools if Azure has raised its limit").
+			RelatedTo(object.Ref{Kind: kinds.Cluster, Namespace: ref.Namespace, Name: place.ClusterName})))
 	}
 	return findings, nil
 }

@@ -2,9 +2,9 @@ package akslimits
 
 import (
 	"context"
-	"slices"
 	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -35,9 +35,8 @@ func checkCluster(ctx context.Context, req *rule.Request) (rule.Findings, error)
 	s.run(clusterRows)
 	if kind.Kind == "" && len(s.findings) > 0 {
 		// A new Cluster with a topology names no control plane yet.
-		class, err := aks.ClassOf(ctx, req, cluster)
-		template := class.Get("spec.controlPlane.templateRef.kind").Or(class.Get("spec.controlPlane.ref.kind"))
-		if !template.Is(kinds.ClassicControlPlaneTemplate.Kind) && !template.Is(kinds.ASOControlPlaneTemplate.Kind) {
+		class, err := topology.ClassOf(ctx, req, cluster)
+		if made := topology.MadeKind(class.ControlPlaneTemplate()).Kind; made != kinds.ClassicControlPlane.Kind && made != kinds.ASOControlPlane.Kind {
 			return nil, err
 		}
 	}
@@ -140,12 +139,4 @@ func (p *pair) checkSubnet() {
 				Fix("choose another subnet, or first change the Cluster's spec.%s", use.path))
 		}
 	}
-}
-
-// networkChanged reports whether an update touches what the Cluster or the pools are compared with.
-func networkChanged(req *rule.Request) bool {
-	if req.Kind() == kinds.ClassicControlPlane {
-		return slices.ContainsFunc([]string{"spec.dnsServiceIP", "spec.virtualNetwork.subnet.cidrBlock", "spec.networkPluginMode"}, req.Changed)
-	}
-	return !networkOf(model.ControlPlane{Object: req.Old}).Equal(networkOf(model.ControlPlane{Object: req.Object}).Value)
 }

@@ -20,15 +20,15 @@ var (
 		holds: func(s *specCheck, v object.Value) bool { return !v.Is("Windows") || !s.system() }}
 )
 
-var classicPoolRows = table([]row{
-	required("mode"), required("sku"),
+var classicPoolRows = slices.Concat([]row{
+	required("mode"), neededByAzure("sku"),
 	oneOf("mode", "System", "User"),
 	oneOf("osType", "Linux", "Windows"),
 	oneOf("osDiskType", "Ephemeral", "Managed"),
 	oneOf("scaleSetPriority", "Regular", "Spot"),
 	oneOf("scaleDownMode", "Deallocate", "Delete"),
 	oneOf("kubeletDiskType", "OS", "Temporary"),
-	required("taints[].key"), required("taints[].value"), required("taints[].effect"),
+	neededByAzure("taints[].key"), required("taints[].value"), required("taints[].effect"),
 	oneOf("taints[].effect", "NoSchedule", "NoExecute", "PreferNoSchedule"),
 	poolName.with(createOnly), maxPods.with(createOnly),
 	systemLinux.with(createOnly), systemLinux.byAzure(),
@@ -66,7 +66,7 @@ var nodeConfigRows = []row{
 		"a first port from 1024 to 60999, one space, and a last port from 32768 to 65000 that is not lower", isPortRange),
 }
 
-var asoPoolRows = table([]row{
+var asoPoolRows = slices.Concat([]row{
 	typed("azureName", object.String), typed("mode", object.String), typed("osType", object.String),
 	typed("vmSize", object.String), typed("osDiskType", object.String), typed("scaleDownMode", object.String),
 	typed("scaleSetPriority", object.String), typed("scaleSetEvictionPolicy", object.String), typed("orchestratorVersion", object.String),
@@ -75,7 +75,7 @@ var asoPoolRows = table([]row{
 	typed("nodeLabels", object.Map), typed("linuxOSConfig", object.Map), typed("nodeTaints", object.List), typed("nodeTaints[]", object.String),
 	poolName.byAzure(), maxPods.byAzure(), systemLinux.byAzure(),
 	between("count", 0, maxNodes).byAzure(),
-	// Azure puts the exception on every Spot pool, and accepts it back.
+	// Azure itself puts the label scalesetpriority on every Spot pool, and accepts it in a request.
 	{path: "nodeLabels", grade: hard, needs: "keys outside kubernetes.azure.com/, other than scalesetpriority", fix: "use a prefix of your own",
 		holdsKey: func(key string) bool {
 			return !strings.HasPrefix(key, "kubernetes.azure.com/") || key == "kubernetes.azure.com/scalesetpriority"
@@ -135,9 +135,7 @@ func autoscalerRows(minimum, maximum string, autoscaled func(*specCheck) bool) [
 func systemSize(path string) row {
 	return row{path: path, grade: advisory, needs: "a size outside the B series on a System pool", fix: "choose a general-purpose size such as Standard_D4s_v5",
 		holds: func(s *specCheck, v object.Value) bool {
-			const burstable = `"Standard_B`
-			raw := v.Raw()
-			return len(raw) <= len(burstable) || !strings.EqualFold(string(raw[:len(burstable)]), burstable) || !s.system()
+			return !s.system() || !strings.HasPrefix(strings.ToLower(v.Text()), "standard_b")
 		}}
 }
 

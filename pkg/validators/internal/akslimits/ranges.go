@@ -109,7 +109,7 @@ const (
 )
 
 // clusterRows apply to the Cluster of an AKS control plane.
-var clusterRows = table(serviceRangeRows(servicesPath+"[]"), podRangeRows(podsPath+"[]"), []row{
+var clusterRows = slices.Concat(serviceRangeRows(servicesPath+"[]"), podRangeRows(podsPath+"[]"), []row{
 	{path: podsPath + "[]", grade: advisory, needs: "a pod range, with overlay or kubenet, apart from the service range", fix: "move one of them",
 		holds: func(s *specCheck, v object.Value) bool {
 			return !usesPodRange(s.network) || !cidr(v).Overlaps(cidr(s.spec.Get(servicesPath).Index(0)))

@@ -2,7 +2,6 @@ package akslimits
 
 import (
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -52,26 +51,11 @@ type row struct {
 	holdsKey func(string) bool
 	// patch is ASO's name for the field, if a classic object's patches can override it.
 	patch string
-	// trigger is the mark of the top-level field without which the row has nothing to judge, or 0.
-	trigger uint64
 }
 
-// table joins rows, and works out their triggers. Most rows are about a field that
-// a given spec lacks, and the triggers pass over those without a search.
-func table(groups ...[]row) []row {
-	rows := slices.Concat(groups...)
-	for i := range rows {
-		if r := &rows[i]; r.path != azureName && r.flags&evenAbsent == 0 {
-			r.trigger = mark(r.top())
-		}
-	}
-	return rows
+func (r *row) appliesToTemplates() bool {
+	return r.grade == capz && r.flags&(notTemplate|onceLabelled) == 0
 }
-
-// mark hashes a field's name to one bit. A collision only costs a search.
-func mark(name string) uint64 { return 1 << (maphash.String(markSeed, name) % 64) }
-
-var markSeed = maphash.MakeSeed()
 
 func (r *row) top() string {
 	top, _, _ := strings.Cut(r.path, ".")
@@ -90,6 +74,10 @@ func (r row) byAzure() row { r.grade = hard; return r }
 func required(path string) row {
 	return row{path: path, flags: evenAbsent, needs: "a value", fix: "set it", holds: func(_ *specCheck, v object.Value) bool { return v.Exists() }}
 }
+
+// neededByAzure is for a string that the CRD requires, but that CAPZ's defaulting webhook
+// first fills in with "". So a template may leave it to the patches of its ClusterClass.
+func neededByAzure(path string) row { return required(path).byAzure() }
 
 func oneOf(path string, values ...string) row {
 	return row{path: path, needs: "one of " + strings.Join(values, ", "), fix: "choose one of those",

@@ -18,10 +18,11 @@ type specCheck struct {
 	// network holds the cluster's network plugin and its mode, if they are known.
 	network object.Value
 	// entry is the position in spec.resources.
-	entry                       int
-	aso, template, creating     bool
-	labelled, recheckedOnUpdate bool
-	findings                    rule.Findings
+	entry                   int
+	aso, template, creating bool
+	// labelled means that the object has the cluster-name label.
+	labelled bool
+	findings rule.Findings
 	// failed counts the values that have failed a row, by its grade.
 	failed [len(demands)]int
 }
@@ -63,13 +64,9 @@ func (s *specCheck) name() (string, object.Value) {
 }
 
 func (s *specCheck) run(rows []row) {
-	var present uint64
-	for name := range s.spec.Fields() {
-		present |= mark(name)
-	}
 	for i := range rows {
 		r := &rows[i]
-		if r.trigger&^present != 0 || (s.template && (r.grade != capz || r.flags&(notTemplate|onceLabelled) != 0)) || (!s.creating && r.flags&createOnly != 0) {
+		if (s.template && !r.appliesToTemplates()) || (!s.creating && r.flags&createOnly != 0) {
 			continue
 		}
 		list, below, each := strings.Cut(r.path, "[]")
@@ -103,7 +100,7 @@ func (s *specCheck) fails(r *row, v object.Value) bool {
 	return (v.Exists() || r.flags&evenAbsent != 0) && !r.holds(s, v)
 }
 
-// report records a failed row. Of a field's denials only the first is worth reading.
+// report records a failed row, unless its field has been denied already.
 func (s *specCheck) report(r *row, path string, v object.Value) {
 	if s.failed[r.grade]++; s.failed[r.grade] > maxReported {
 		return
@@ -121,7 +118,7 @@ func (s *specCheck) report(r *row, path string, v object.Value) {
 	case r.grade == advisory, r.grade == hard && r.patch != "" && !s.aso && aks.Patches(s.spec, r.patch):
 		finding.Severity = rule.Warn
 	case r.grade == capz:
-		finding.Final = (s.creating || s.recheckedOnUpdate) && (s.labelled || r.flags&onceLabelled == 0)
+		finding.Final = s.labelled || r.flags&onceLabelled == 0
 	}
 	s.findings.Add(finding)
 }

@@ -60,10 +60,6 @@ func describe(ref object.Ref) string {
 }
 
 func droppedResources(req *rule.Request) []model.Resource {
-	before, after := req.Old.Get(resourcesPath), req.Object.Get(resourcesPath)
-	if before.Len() == 1 && model.SameEntry(before.Index(0), after.Index(0)) {
-		return nil // The usual update, told without allocating.
-	}
 	kept := map[object.Ref]bool{}
 	for _, resource := range model.Resources(req.Object) {
 		kept[resource.Ref()] = true

@@ -49,7 +49,7 @@ func firstLabelled(objects ...*object.Object) *object.Object {
 func refuse(path, act string, protected *object.Object) rule.Finding {
 	finding := rule.Denyf(path, "%s, and %s is labelled %s", act, protected.Ref, Label).
 		Fix("if this is meant, remove that label in an earlier commit")
-	finding.Final = true // Removing the label is simpler than any override.
+	finding.NoOverrideHint = true // Removing the label is simpler than any override.
 	return finding
 }
 

@@ -82,10 +82,10 @@ func definedKind(crd *object.Object) schema.GroupKind {
 	return schema.GroupKind{Group: crd.Get("spec.group").Text(), Kind: crd.Get("spec.names.kind").Text()}
 }
 
-// findProtected returns one labelled object that is here to stay, or nil. There may be
+// findProtected returns one labelled object that is not being deleted or moved, or nil. There may be
 // thousands, so it confirms those in the cache one by one before it lists any.
 func findProtected(ctx context.Context, req *rule.Request, query model.Query) (*object.Object, error) {
-	suggested, _ := req.Cached().Find(ctx, query) // Only a hint: the sweep follows.
+	suggested, _ := req.Cached().Find(ctx, query) // An error does no harm here, since a list follows.
 	if protected, err := firstInLiveCluster(ctx, req, suggested); protected != nil || err != nil {
 		return protected, err
 	}
@@ -98,7 +98,7 @@ func findProtected(ctx context.Context, req *rule.Request, query model.Query) (*
 }
 
 func firstInLiveCluster(ctx context.Context, req *rule.Request, candidates []*object.Object) (*object.Object, error) {
-	// A Cluster is the most telling object to name.
+	// Clusters come first, since naming one makes the clearest message.
 	slices.SortStableFunc(candidates, func(a, b *object.Object) int {
 		return slices.Index(protectable, a.Kind) - slices.Index(protectable, b.Kind)
 	})
@@ -121,6 +121,6 @@ func firstInLiveCluster(ctx context.Context, req *rule.Request, candidates []*ob
 
 // inLiveCluster reports whether a stored object belongs to a Cluster, and neither is on its way out.
 func inLiveCluster(ctx context.Context, view model.View, o *object.Object) (bool, error) {
-	place, err := model.Locate(ctx, view, &model.Change{Operation: rule.Update, Object: o, Old: o}, false)
+	place, err := model.LocateStored(ctx, view, o)
 	return err == nil && place.Cluster.Object != nil && !place.Phase.Leaving(), err
 }

@@ -166,7 +166,7 @@ func (s *search) aksCluster(ctx context.Context, old *object.Object) error {
 		}
 		finding := rule.Denyf(s.namePath(), "AKS cluster %s in resource group %s is also managed by %s in namespace %s, so %sthe two overwrite each other and deleting either deletes it",
 			object.Quote(ours.name), object.Quote(group), other.Ref, object.Quote(other.Namespace), proviso).
-			Fix("choose another name or resource group, or to take it over, first pause the other Cluster")
+			Fix("choose another name or resource group, or to take it over, first pause the other Cluster").RelatedTo(other.Ref)
 		conflicts.Add(aks.DenyIf(known && conflict == active, finding))
 	}
 	s.report(conflicts)

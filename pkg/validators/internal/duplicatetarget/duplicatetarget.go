@@ -1,5 +1,5 @@
-// Package duplicatetarget finds two objects that would manage one thing: an AKS cluster,
-// an embedded ASO object or a node pool.
+// Package duplicatetarget finds two objects that would manage the same AKS cluster,
+// embedded ASO object or node pool.
 package duplicatetarget
 
 import (
@@ -42,7 +42,7 @@ type owner struct {
 }
 
 func locate(ctx context.Context, view model.View, o *object.Object) (owner, error) {
-	place, err := model.Locate(ctx, view, &model.Change{Operation: rule.Update, Object: o, Old: o}, false)
+	place, err := model.LocateStored(ctx, view, o)
 	return owner{o, place}, err
 }
 
@@ -55,7 +55,7 @@ func (c owner) sameCluster(other owner) bool {
 	return c.place.Cluster.Object != nil && c.Namespace == other.Namespace && c.place.ClusterName == other.place.ClusterName
 }
 
-// conflict says whether two claimants will both act.
+// conflict says whether two owners will both act.
 type conflict int
 
 const (
@@ -116,7 +116,7 @@ func Cluster(ctx context.Context, req *rule.Request) (findings rule.Findings, er
 		}
 		for _, finding := range s.findings {
 			findings.Add(aks.DenyIf(req.Operation == rule.Create && finding.Severity == rule.Deny,
-				rule.Denyf("spec.paused", "in %s, %s", part.Ref, finding.Problem).Fix("%s", finding.Remedy)))
+				rule.Denyf("spec.paused", "in %s, %s", part.Ref, finding.Problem).Fix("%s", finding.Remedy).RelatedTo(finding.Related)))
 		}
 	}
 	return findings, nil
@@ -143,13 +143,13 @@ func partsOf(ctx context.Context, view model.View, cluster model.Cluster) (parts
 	return parts, err
 }
 
-// search looks for the rivals of one object.
+// search looks for the objects that conflict with one object.
 type search struct {
 	view    model.View
 	subject *object.Object
-	// place is asked only once there is a rival.
+	// place is asked only once another owner is found.
 	place func(context.Context) (model.Place, error)
-	// elsewhereOnly passes over rivals in the subject's own cluster.
+	// elsewhereOnly passes over other owners in the subject's own cluster.
 	elsewhereOnly bool
 
 	findings rule.Findings

@@ -16,7 +16,7 @@ var byEntry = &model.Index{
 	Kinds: Parents(),
 	Keys: func(o *object.Object) (keys []string) {
 		for _, entry := range aks.Entries(o) {
-			if ref := refOf(entry); named(ref) {
+			if ref := aks.EntryRef(entry); named(ref) {
 				keys = append(keys, entryKey(ref))
 			}
 		}
@@ -28,39 +28,14 @@ func named(ref object.Ref) bool { return ref.Name != "" && ref.Kind.Kind != "" }
 
 func entryKey(ref object.Ref) string { return ref.Kind.String() + "/" + ref.Name }
 
-func refOf(entry object.Value) object.Ref {
-	return model.Resource{Field: model.Field{Value: entry}}.Ref()
-}
-
-// sameEntries reports, without allocating, whether two lists name the same objects
-// in the same order, and give them the same names in Azure.
-func sameEntries(a, b object.Value) bool {
-	const few = 16 // Index walks the list.
-	if n := a.Len(); n > few || n != b.Len() {
-		return false
-	}
-	for i, x := range a.Items() {
-		y := b.Index(i)
-		for _, path := range [...]string{"apiVersion", "kind", "metadata.name", "spec.azureName"} {
-			if !x.Get(path).Equal(y.Get(path)) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 // entries finds the other parents of each object that the subject newly embeds.
 func (s *search) entries(ctx context.Context, old *object.Object) error {
-	if sameEntries(s.subject.Get("spec.resources"), old.Get("spec.resources")) {
-		return nil
-	}
 	judged := map[object.Ref]bool{}
 	for _, entry := range aks.Entries(old) {
-		judged[refOf(entry)] = true
+		judged[aks.EntryRef(entry)] = true
 	}
 	for i, entry := range aks.Entries(s.subject) {
-		ref := refOf(entry)
+		ref := aks.EntryRef(entry)
 		if judged[ref] || !named(ref) {
 			continue
 		}
@@ -70,13 +45,13 @@ func (s *search) entries(ctx context.Context, old *object.Object) error {
 			return err
 		}
 		for _, parent := range parents {
-			// A pending rival counts too: under a paused Cluster, CAPZ still applies its entries over the other's.
+			// A pending conflict counts too: even under a paused Cluster, CAPZ applies one parent's entries over the other's.
 			if conflict, err := s.conflictWith(ctx, parent); err != nil {
 				return err
 			} else if conflict != none {
 				s.findings.Add(rule.Denyf("spec.resources["+strconv.Itoa(i)+"].metadata.name",
 					"%s is also embedded in %s, so the two overwrite each other and deleting either deletes it", ref, parent.Ref).
-					Fix("give it another name, or first remove it from the other"))
+					Fix("give it another name, or first remove it from the other").RelatedTo(parent.Ref))
 				break
 			}
 		}

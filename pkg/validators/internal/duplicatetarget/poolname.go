@@ -26,9 +26,6 @@ func PoolName(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 			return nil, err
 		}
 	} else {
-		if pool.ASO() && sameEntries(req.Object.Get("spec.resources"), req.Old.Get("spec.resources")) {
-			return nil, nil
-		}
 		name := pool.AzureName()
 		if req.Old != nil && name.Equal(model.Pool{Object: req.Old}.AzureName().Value) {
 			return nil, nil
@@ -45,7 +42,7 @@ func PoolName(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 		if other := member.Pool; other.Object != nil && other.Ref != pool.Ref && !member.Terminating() &&
 			strings.EqualFold(other.AzureName().Text(), name.Text()) {
 			return rule.Findings{rule.Warnf(path, "%s also has the Azure name %s, so both manage one node pool and deleting either deletes it", other.Ref, name.Value).
-				Fix("give each pool a name of its own")}, nil
+				Fix("give each pool a name of its own").RelatedTo(other.Ref)}, nil
 		}
 	}
 	return nil, err

@@ -1,8 +1,8 @@
 package immutablefields
 
 import (
-	"bytes"
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,6 +11,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 const resources = "spec.resources"
@@ -29,6 +30,20 @@ func EmbeddedTargets() []rule.Target {
 	return targets
 }
 
+// EmbeddedFields lists the values that CheckEmbedded compares, by the kind that embeds them.
+func EmbeddedFields() map[schema.GroupKind][]string {
+	fields := map[schema.GroupKind][]string{}
+	for _, t := range embeddedTables {
+		for _, r := range slices.Concat(t.rows, otherEmbedded.rows) {
+			// The field is a scalar, a list of them or a reference.
+			for _, suffix := range []string{"", "[]", ".name", ".armId"} {
+				fields[t.host] = append(fields[t.host], resources+"[].spec."+r.path+suffix)
+			}
+		}
+	}
+	return fields
+}
+
 // CheckEmbedded judges the entries of spec.resources that are there before and after an update.
 func CheckEmbedded(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	list := sides{req.Old.Get(resources), req.Object.Get(resources)}
@@ -37,8 +52,7 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (rule.Findings, error
 		return nil, nil
 	}
 	var findings rule.Findings
-	var room [4]match
-	for _, entry := range changedEntries(room[:0], list) {
+	for _, entry := range matches(list, aks.EntryRef) {
 		table := tableOf(entry.now)
 		if table == nil {
 			continue
@@ -58,37 +72,14 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (rule.Findings, error
 	return findings, nil
 }
 
-// changedEntries pairs entries by group, kind and name. Where a few of them have
-// kept their places, as is usual, it appends to found and allocates nothing.
-func changedEntries(found []match, list sides) []match {
-	if n := list.now.Len(); n <= 8 && n == list.old.Len() {
-		inPlace := true
-		for i := 0; i < n && inPlace; i++ {
-			entry := sides{list.old.Index(i), list.now.Index(i)}
-			inPlace = model.SameEntry(entry.old, entry.now)
-			if !entry.equal() {
-				found = append(found, match{entry, i, i})
-			}
-		}
-		if inPlace {
-			return found
-		}
-	}
-	return matches(list, entryRef)
-}
-
-func entryRef(entry object.Value) object.Ref {
-	return model.Resource{Field: model.Field{Value: entry}}.Ref()
-}
-
 // tableOf returns nil for an entry that is not a named ASO object.
 func tableOf(entry object.Value) *embeddedTable {
-	group, _, _ := bytes.Cut(bytes.TrimPrefix(entry.Field("apiVersion").Raw(), []byte(`"`)), []byte("/"))
-	if !bytes.HasSuffix(group, []byte(".azure.com")) || entry.Get("metadata.name").Empty() {
+	ref := aks.EntryRef(entry)
+	if !strings.HasSuffix(ref.Kind.Group, ".azure.com") || ref.Name == "" {
 		return nil
 	}
 	for i := range embeddedTables {
-		if t := &embeddedTables[i]; entry.Field("kind").Is(t.kind.Kind) && string(group) == t.kind.Group {
+		if t := &embeddedTables[i]; t.kind == ref.Kind {
 			return t
 		}
 	}
@@ -151,10 +142,10 @@ func (t *embeddedTable) exists(ctx context.Context, req *rule.Request, entry mat
 	switch {
 	case t.host != req.Kind(), entry.old.Get("metadata.annotations").Field(model.ReconcilePolicyAnnotation).Is("skip"):
 		return false, nil
-	case req.FromFiles:
+	case req.Has(model.AssumeRunning) && !req.Old.Get("status").Exists():
 		return true, nil
-	case entryRef(model.FirstResource(req.Old, t.kind).Value) != entryRef(entry.old) && notReady(req.Old, entryRef(entry.old)):
-		// The host's own state speaks for its first entry alone.
+	case aks.EntryRef(model.FirstResource(req.Old, t.kind).Value) != aks.EntryRef(entry.old) && notReady(req.Old, aks.EntryRef(entry.old)):
+		// The host's node count or version says only that its first entry exists.
 		return false, nil
 	case t.host == kinds.ASOPool:
 		return model.Pool{Object: req.Old}.HasNodes(), nil

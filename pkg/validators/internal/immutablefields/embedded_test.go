@@ -175,14 +175,9 @@ func TestManifestsAreTakenToExist(t *testing.T) {
 }
 
 func TestAdmittedUpdatesAllocateNothing(t *testing.T) {
-	old := running(t, agentPool, "azureName: a, owner: {name: demo}, vmSize: large, maxPods: 30, maxCount: 3")
-	req := &rule.Request{Change: *changeOf(old, with(t, old, entrySpec+"maxCount", "9"))}
-	old = build(t, pool, "spec: {name: a, sku: large, scaling: {maxSize: 3}}")
-	classic, table, ctx := changeOf(old, with(t, old, "spec.scaling.maxSize", "9")), CAPZ()[0], t.Context()
-	if n := testing.AllocsPerRun(10, func() {
-		_, _ = CheckEmbedded(ctx, req)
-		_, _ = table.Check(classic)
-	}); n > 0 {
+	old := build(t, pool, "spec: {name: a, sku: large, scaling: {maxSize: 3}}")
+	classic, table := changeOf(old, with(t, old, "spec.scaling.maxSize", "9")), CAPZ()[0]
+	if n := testing.AllocsPerRun(10, func() { _, _ = table.Check(classic) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

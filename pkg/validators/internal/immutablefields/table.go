@@ -151,7 +151,7 @@ func (j *tableCheck) applyDefaults() error {
 // followsOtherFields reports whether two manifests differ only in what was defaulted
 // for each of them. The stored object keeps the default that it was created with.
 func (j *tableCheck) followsOtherFields(r *row, v sides) bool {
-	return j.change.FromFiles && v.old.Equal(defaults.Derived(j.change.Old, r.path)) && v.now.Equal(defaults.Derived(j.change.Object, r.path))
+	return j.change.Has(model.Manifests) && v.old.Equal(defaults.Derived(j.change.Old, r.path)) && v.now.Equal(defaults.Derived(j.change.Object, r.path))
 }
 
 func (j *tableCheck) finding(r *row, path string, d difference) rule.Finding {

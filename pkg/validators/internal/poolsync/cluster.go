@@ -43,7 +43,7 @@ func poolInForeignCluster(path string, pool schema.GroupKind, cluster model.Clus
 		return nil
 	}
 	finding := rule.Denyf(path, "an %s cannot join %s, whose control plane is of kind %s", pool.Kind, cluster.Ref, object.Quote(plane.Kind)).
-		Fix("use a pool of the control plane's API")
+		Fix("use a pool of the control plane's API").RelatedTo(cluster.Ref)
 	finding.Severity = severity
 	return rule.Findings{finding}
 }

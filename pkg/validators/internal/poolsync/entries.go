@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
@@ -28,10 +27,7 @@ func List(req *rule.Request) rule.Findings {
 
 // Entries checks the shape of each entry of spec.resources.
 func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
-	var seen map[object.Ref]bool
-	if req.Object.Get("spec.resources").Len() > 1 {
-		seen = map[object.Ref]bool{}
-	}
+	seen := map[object.Ref]bool{}
 	for i, entry := range aks.Entries(req.Object) {
 		path := func(below string) string { return "spec.resources[" + strconv.Itoa(i) + "]" + below }
 		if entry.Type() != object.Map {
@@ -49,8 +45,8 @@ func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, er
 		if spec := entry.Field("spec"); spec.Exists() && spec.Type() != object.Map {
 			findings.Add(rule.Denyf(path(".spec"), "%s is not an object, so CAPZ cannot apply it", spec).Fix("make it an object"))
 		}
-		if named && seen != nil {
-			ref := model.Resource{Field: model.Field{Value: entry}}.Ref()
+		if named {
+			ref := aks.EntryRef(entry)
 			if seen[ref] {
 				findings.Add(rule.Warnf(path(""), "%s is listed twice, so each entry overwrites the other on every reconcile", ref).
 					Fix("merge them, or rename one"))
@@ -62,7 +58,8 @@ func Entries(ctx context.Context, req *rule.Request) (findings rule.Findings, er
 			if err != nil {
 				return nil, err
 			}
-			findings.Add(blocksPause(path("."+aks.PolicyPath), policy, place.Cluster.Paused()))
+			// An object that is created paused has nothing yet that CAPZ could fail to pause.
+			findings.Add(aks.DenyIf(place.Cluster.Paused() && req.Operation == rule.Update, blocksPause(path("."+aks.PolicyPath), policy, place.Cluster.Paused())))
 		}
 	}
 	return findings, nil

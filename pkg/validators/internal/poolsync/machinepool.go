@@ -53,7 +53,7 @@ func MachinePool(ctx context.Context, req *rule.Request, capzUser string) (findi
 	autoscaling := settings.Get("enableAutoScaling").True()
 	if manager := machinePool.Get(ManagedByPath); autoscaling && manager.Exists() && !manager.Is(aksManager) {
 		findings.Add(rule.Warnf(ManagedByPath, "%s claims the replicas while %s has autoscaling on, %s", manager, pool.Ref, stops).
-			Fix("remove the annotation, or turn that autoscaling off"))
+			Fix("remove the annotation, or turn that autoscaling off").RelatedTo(pool.Ref))
 	}
 	if settings.Get("orchestratorVersion").Exists() {
 		if pinned, want := settings.At("orchestratorVersion"), bareVersion(machinePool.Version()); want.Exists() && !pinned.Equal(want) {

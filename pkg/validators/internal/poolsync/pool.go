@@ -21,10 +21,7 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 	if !entry.Exists() {
 		return rule.Findings{missing(kinds.AgentPool)}, nil
 	}
-	creating, spec := req.Operation == rule.Create, entry.Get("spec")
-	if !creating && !spec.Get("orchestratorVersion").Or(spec.Get("count")).Or(spec.Get("enableAutoScaling")).Exists() {
-		return nil, nil
-	}
+	creating := req.Operation == rule.Create
 	was := model.FirstResource(req.Old, kinds.AgentPool)
 	version := pin{entry.At("spec.orchestratorVersion"), was.Get("spec.orchestratorVersion")}
 	count := pin{entry.At("spec.count"), was.Get("spec.count")}
@@ -56,7 +53,7 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 	foreignManager := manager.Exists() && !manager.Is(aksManager)
 	if turnedOn && foreignManager {
 		findings.Add(rule.Denyf(autoscaling.Path(), "%s has its replicas managed by %s, %s", machinePool.Ref, manager, stops).
-			Fix("first remove its annotation %s", model.ReplicasManagedByAnnotation))
+			Fix("first remove its annotation %s", model.ReplicasManagedByAnnotation).RelatedTo(machinePool.Ref))
 	}
 	if version.changed() {
 		findings.Add(version.against(machinePool, bareVersion(machinePool.Version()))...)

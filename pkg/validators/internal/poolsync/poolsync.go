@@ -34,7 +34,7 @@ func (p pin) changed() bool { return p.Exists() && !p.Equal(p.was) }
 // contradiction reports that the pin differs from its source. A new one is denied.
 // One that was there already may be changing in the same commit as its source.
 func (p pin) contradiction(source object.Ref, want object.Value) rule.Finding {
-	finding := rule.Denyf(p.Path(), "%s contradicts %s from %s, %s", p.Value, want, source, stops)
+	finding := rule.Denyf(p.Path(), "%s contradicts %s from %s, %s", p.Value, want, source, stops).RelatedTo(source)
 	if p.was.Exists() {
 		finding.Severity = rule.Warn
 		return finding.Fix("change the %s too, or remove this field", source.Kind.Kind)
@@ -45,7 +45,7 @@ func (p pin) contradiction(source object.Ref, want object.Value) rule.Finding {
 // contradicted reports the same from the source's side, which is never denied.
 func contradicted(source model.Field, holder *object.Object, pinned model.Field) rule.Finding {
 	return rule.Warnf(source.Path(), "%s contradicts %s, pinned in %s, %s", source.Value, pinned.Value, holder.Ref, stops).
-		Fix("remove its %s", pinned.Path())
+		Fix("remove its %s", pinned.Path()).RelatedTo(holder.Ref)
 }
 
 // bareVersion spells a Cluster API version as CAPZ does for Azure. It is absent if there is none.

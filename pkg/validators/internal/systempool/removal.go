@@ -79,7 +79,7 @@ func keepsAgentPool(req *rule.Request) bool {
 	return false
 }
 
-// machinePoolRoute counts whatever the pool's mode, since the pool is another
+// machinePoolRoute returns a route even for a User pool, since the pool is another
 // object and can be promoted before this write lands.
 func machinePoolRoute(req *rule.Request) *route {
 	old, next := model.MachinePool{Object: req.Old}, model.MachinePool{Object: req.Object}
@@ -106,7 +106,7 @@ func machinePoolRoute(req *rule.Request) *route {
 	}}
 }
 
-// topologyRoute, too, counts whatever the modes of the dropped pools.
+// topologyRoute returns a route whatever the modes of the dropped pools, since they too can change.
 func topologyRoute(req *rule.Request) *route {
 	old, next := model.Cluster{Object: req.Old}, model.Cluster{Object: req.Object}
 	if ref := old.ControlPlaneRef(); ref.Name != "" && !model.IsControlPlane(ref.Kind) {
@@ -124,7 +124,7 @@ func topologyRoute(req *rule.Request) *route {
 	return &route{model.TopologyPoolsPath, "dropping the entry of", tokens, func(ctx context.Context, live rule.Removal, _ model.Place) ([]model.Member, error) {
 		members, err := model.SweepMembers(ctx, live, old.Namespace, old.Name)
 		return slices.DeleteFunc(members, func(m model.Member) bool {
-			return !m.Pool.System() || m.Terminating() || !slices.Contains(tokens, topologyToken(m.TopologyName()))
+			return !m.ActiveSystemPool() || !slices.Contains(tokens, topologyToken(m.TopologyName()))
 		}), err
 	}}
 }
@@ -143,7 +143,7 @@ func CheckRemoval(ctx context.Context, req *rule.Request, allowWhilePaused bool)
 	if wait := live.Busy(); wait > 0 {
 		busy := rule.Denyf(route.path, "the list of pending removals from cluster %s cannot be read, so this one cannot be shown to be safe",
 			object.Quote(place.ClusterName)).Fix("retry in %s, when the list expires", wait)
-		busy.Final = true
+		busy.NoOverrideHint = true
 		return rule.Findings{busy}, nil
 	}
 	live.Reserve(route.tokens...)
@@ -169,7 +169,8 @@ func CheckRemoval(ctx context.Context, req *rule.Request, allowWhilePaused bool)
 }
 
 // begin opens the removal of the object's cluster. It returns nil if there is nothing
-// to protect. The cluster must be known to open it, but the phase that counts is read after.
+// to protect. It locates the object twice: first to learn which cluster's list to read,
+// and again afterwards, since only reads that follow the list can be relied on.
 func begin(ctx context.Context, req *rule.Request) (rule.Removal, model.Place, error) {
 	place, err := req.Place(ctx)
 	if req.Operation == rule.Delete && (err != nil || place.Cluster.Object == nil || place.Phase.Leaving()) {

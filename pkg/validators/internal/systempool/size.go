@@ -59,7 +59,7 @@ func checkPoolSize(ctx context.Context, req *rule.Request) (findings rule.Findin
 	place, err := surroundings.Place(ctx)
 	if wantsNoNodes(place.MachinePool) {
 		findings.Add(rule.Denyf(pool.Mode().Path(), "MachinePool %s has 0 replicas, and AKS refuses a System pool with no nodes",
-			object.Quote(place.MachinePool.Name)).Fix("first raise its replicas to at least 1"))
+			object.Quote(place.MachinePool.Name)).Fix("first raise its replicas to at least 1").RelatedTo(place.MachinePool.Ref))
 	}
 	return findings, err
 }
@@ -69,12 +69,12 @@ func checkMachinePoolSize(ctx context.Context, req *rule.Request) (rule.Findings
 	if !wantsNoNodes(machinePool) {
 		return nil, nil
 	}
-	// Scaling to zero is a removal of sorts, and a promotion may be too new for the cache.
+	// The pool is read live, since its promotion may be too new for the cache.
 	pool, err := model.PoolOf(ctx, req.Live(), machinePool)
 	if err != nil || !pool.System() || pool.Terminating() {
 		return nil, err
 	}
-	return rule.Findings{noNodes("spec.replicas", pool.Name)}, nil
+	return rule.Findings{noNodes("spec.replicas", pool.Name).RelatedTo(pool.Ref)}, nil
 }
 
 func checkTopologySize(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {

@@ -84,11 +84,11 @@ func (s *search) reread(ctx context.Context, ref object.Ref) (model.Member, erro
 	return model.Member{Pool: model.Pool{Object: pool}, MachinePool: machinePool}, err
 }
 
-// survives reports whether a pool is a survivor, other removals in flight apart.
+// survives reports whether a pool outlives this removal. It does not consider other removals in flight.
 func (s *search) survives(m model.Member) bool {
 	name, cluster := m.TopologyName(), s.cluster.Name
 	switch {
-	case !m.Pool.System() || m.Terminating():
+	case !m.ActiveSystemPool():
 		return false
 	case name != "" && slices.Contains(s.leaving, topologyToken(name)):
 		return false

@@ -3,6 +3,7 @@ package versionskew
 import (
 	"context"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -17,7 +18,7 @@ func checkControlPlane(ctx context.Context, req *rule.Request) (findings rule.Fi
 	if !changed {
 		return nil, nil
 	}
-	p := versionsOf(before, req.FromFiles)
+	p := versionsOf(before, req.Has(model.WholeCommit))
 	p.lts = p.lts || isLTS(after)
 	// CAPZ itself refuses a classic version that falls, and immutable-fields says so.
 	if !after.ASO() && to.compare(highest(p.spec, p.autoUpgraded)) < 0 {
@@ -53,14 +54,14 @@ func checkTopology(ctx context.Context, req *rule.Request) (rule.Findings, error
 	if err != nil || controlPlane.Object == nil {
 		return nil, err
 	}
-	p := versionsOf(controlPlane, req.FromFiles)
+	p := versionsOf(controlPlane, req.Has(model.WholeCommit))
 	p.spec = highest(p.spec, parse(before))
 	skip := p.skip(path, to)
 	if len(skip) == 0 {
 		return p.downgrade(path, to), nil
 	}
 	// Given the versions between, Cluster API takes the control plane through them in turn.
-	class, err := aks.ClassOf(ctx, req, cluster)
+	class, err := topology.ClassOf(ctx, req, cluster)
 	if err != nil || !class.Get("spec.kubernetesVersions").Empty() || !class.Get("spec.upgrade.external").Empty() {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func controlPlaneVersions(ctx context.Context, req *rule.Request) (planeVersions
 		return planeVersions{}, err
 	}
 	controlPlane, err := model.ControlPlaneOf(ctx, req, place.Cluster)
-	return versionsOf(controlPlane, req.FromFiles), err
+	return versionsOf(controlPlane, req.Has(model.WholeCommit)), err
 }
 
 // checkPoolVersion judges a pool that goes from one version, which may be unknown, to another.

@@ -4,6 +4,7 @@ package versionskew
 import (
 	"context"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -21,7 +22,7 @@ func Needs() model.Needs {
 		{Kind: kinds.ClassicControlPlane, Paths: []string{"status.autoUpgradeVersion", "spec.asoManagedClusterPatches", "spec.autoUpgradeProfile.upgradeChannel"}},
 		{Kind: kinds.ASOControlPlane, Paths: model.ResourcePaths("supportPlan", "autoUpgradeProfile.upgradeChannel")},
 		{Kind: kinds.ASOPool, Paths: model.ResourcePaths("orchestratorVersion")},
-		aks.ClassRead,
+		topology.ClassRead,
 	}}
 }
 
@@ -44,7 +45,7 @@ type planeVersions struct {
 	// running is unknown until Azure has created the cluster.
 	spec, running, autoUpgraded version
 	lts                         bool
-	// wholeCommit means that other objects appear as the commit leaves them, as they do offline.
+	// wholeCommit is the fact model.WholeCommit.
 	wholeCommit bool
 }
 
