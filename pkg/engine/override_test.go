@@ -8,6 +8,7 @@ import (
 
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
 func override(id string, left time.Duration) string {
@@ -60,5 +61,27 @@ func TestOverrides(t *testing.T) {
 			}
 			expect(t, judge(t, newEngine(t, engine.Policy{}, faults("a"), faults("b")), state, change), c.want)
 		})
+	}
+}
+
+func TestAnOverrideLiftsNoFinalDenial(t *testing.T) {
+	for _, c := range []struct {
+		finding            rule.Finding
+		overridden, hinted bool
+	}{
+		{rule.Finding{}, true, true},
+		{rule.Finding{NoOverrideHint: true}, true, false},
+		{rule.Finding{Final: true}, false, false},
+	} {
+		c.finding.Severity, c.finding.Problem = rule.Deny, "x"
+		e := newEngine(t, engine.Policy{}, onPools("a", func(context.Context, *rule.Request) (rule.Findings, error) { return rule.Findings{c.finding}, nil }))
+
+		view, change := build(t, "with: {POOL: {"+override("a", time.Hour)+"}}, delete: POOL")
+		expect(t, judge(t, e, stateOf(view), change), map[bool]string{true: "override:a:x", false: "deny:a:x (the override cannot lift this)"}[c.overridden])
+
+		view, change = build(t, "delete: POOL")
+		if verdict, err := e.Validate(t.Context(), stateOf(view), change); err != nil || verdict.Results[0].Overridable != c.hinted {
+			t.Errorf("%+v: got %+v, %v", c, verdict, err)
+		}
 	}
 }

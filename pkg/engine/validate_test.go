@@ -284,3 +284,12 @@ func TestNewRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleThatFailsOpenDoesSoBesideAnothersStaleDenial(t *testing.T) {
+	cache, change := build(t, "with: {Cluster/demo: {spec.frozen: true}}, create: POOL")
+	live, _ := build(t, "create: POOL")
+	failsOpen := panicking()
+	failsOpen.Targets[0].FailOpen = true
+	e := newEngine(t, engine.Policy{}, frozen(false), failsOpen)
+	expect(t, judge(t, e, &engine.State{View: cache, Live: func() model.View { return live }}, change), "skipped:panics")
+}

@@ -7,14 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capz-guard/capz-guard/internal/cli/report"
+	"github.com/capz-guard/capz-guard/internal/offline"
 	"github.com/capz-guard/capz-guard/internal/state/kube"
-	"github.com/capz-guard/capz-guard/internal/state/store"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -41,18 +40,20 @@ type Options struct {
 
 type auditor struct {
 	Options
-	engine  *engine.Engine
-	objects *store.Store
+	objects *offline.State
 }
 
 // Run reads the objects that the rules judge, and reports on them.
 func Run(ctx context.Context, e *engine.Engine, reader Reader, options Options) (*report.Report, error) {
-	a := &auditor{Options: options, engine: e, objects: store.New(e.Needs())}
+	a := &auditor{Options: options, objects: offline.NewState(e)}
 	if err := a.readNamespaces(ctx, reader); err != nil {
 		return nil, err
 	}
 	var refs []object.Ref
-	for _, kind := range auditedKinds(e) {
+	for _, kind := range offline.JudgedKinds(e) {
+		if kind == kinds.Secret || kinds.APIOf(kind).ClusterScoped {
+			continue
+		}
 		if err := a.read(ctx, reader, kind); err != nil {
 			return nil, err
 		}
@@ -92,33 +93,6 @@ func (a *auditor) progress(format string, args ...any) {
 	if a.Progress != nil {
 		_, _ = fmt.Fprintf(a.Progress, format+"\n", args...)
 	}
-}
-
-// auditedKinds lists the kinds that a validator judges or a rule reads, Clusters first.
-func auditedKinds(e *engine.Engine) []schema.GroupKind {
-	all := []schema.GroupKind{kinds.Cluster}
-	add := func(kind schema.GroupKind) {
-		if kind != kinds.Secret && !kinds.APIOf(kind).ClusterScoped && !slices.Contains(all, kind) {
-			all = append(all, kind)
-		}
-	}
-	needs := e.Needs()
-	for _, read := range needs.Reads {
-		add(read.Kind)
-	}
-	for _, index := range needs.Indexes {
-		for _, kind := range index.Kinds {
-			add(kind)
-		}
-	}
-	for _, entry := range e.Rules() {
-		for _, target := range entry.Targets {
-			if e.Enabled(entry) && !entry.Mutates() {
-				add(target.Kind)
-			}
-		}
-	}
-	return all
 }
 
 // readNamespaces reads what decides each namespace's modes.

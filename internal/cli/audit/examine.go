@@ -9,12 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/capz-guard/capz-guard/internal/cli/report"
-	"github.com/capz-guard/capz-guard/internal/state/overlay"
-	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/internal/offline"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
-	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
 // The audit's own tests.
@@ -39,17 +37,17 @@ func (a *auditor) examine(ctx context.Context, ref object.Ref) ([]report.Finding
 	if err != nil {
 		return nil, err
 	}
-	place, err := model.Locate(ctx, a.objects, &model.Change{Operation: rule.Update, Object: o, Old: o}, false)
+	place, err := model.LocateStored(ctx, a.objects, o)
 	if err != nil {
 		return nil, err
 	}
 	var findings []report.Finding
 	if o.Kind == kinds.Cluster {
-		// Ahead of the test for deletion, which a pause holds up too.
+		// A terminating Cluster is tested too, since a pause holds its deletion up.
 		findings = a.longPause(place.Cluster)
 	}
 	if place.Phase != model.Deleting {
-		violations, err := a.violations(ctx, o, place)
+		verdict, err := a.objects.AsNew(ctx, o, place.Cluster, a.Now)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +55,7 @@ func (a *auditor) examine(ctx context.Context, ref object.Ref) ([]report.Finding
 		if err != nil {
 			return nil, err
 		}
-		findings = slices.Concat(findings, pools, violations, a.moveMark(o, place.Cluster))
+		findings = slices.Concat(findings, pools, report.FromVerdict(verdict, ref, place.ClusterName), a.moveMark(o, place.Cluster))
 	}
 	for i := range findings {
 		findings[i].Object, findings[i].Cluster = ref, place.ClusterName
@@ -65,48 +63,16 @@ func (a *auditor) examine(ctx context.Context, ref object.Ref) ([]report.Finding
 	return findings, nil
 }
 
-// asActive takes away what would make a CREATE count as Arriving.
-func asActive(o *object.Object) (*object.Object, error) {
-	edits := []object.Edit{{Path: "metadata.labels[" + model.VeleroRestoreLabel + "]"}}
-	if o.Kind == kinds.Cluster {
-		edits = append(edits, object.Edit{Path: "spec.paused"})
-	}
-	o, _, err := o.Apply(edits...)
-	return o, err
-}
-
-// violations judges an object as if it were created now, beside all the others.
-func (a *auditor) violations(ctx context.Context, o *object.Object, place model.Place) ([]report.Finding, error) {
-	o, err := asActive(o)
-	if err != nil {
-		return nil, err
-	}
-	view := overlay.View{Base: a.objects, Hidden: func(ref object.Ref) bool {
-		return ref == o.Ref || (o.Kind == kinds.Cluster && overlay.IsPart(ref.Kind))
-	}}
-	if place.Cluster.Paused() {
-		unpaused, err := asActive(place.Cluster.Object)
-		if err != nil {
-			return nil, err
-		}
-		view.Shown = append(view.Shown, unpaused)
-	}
-	state := &engine.State{View: view, Now: func() time.Time { return a.Now }}
-	verdict, err := a.engine.Validate(ctx, state, model.Change{Operation: rule.Create, Object: o})
-	return report.FromVerdict(verdict, o.Ref, place.ClusterName), err
-}
-
 func (a *auditor) noSystemPool(ctx context.Context, o *object.Object) ([]report.Finding, error) {
 	cluster := model.Cluster{Object: o}
 	if o.Kind != kinds.Cluster || !model.IsControlPlane(cluster.ControlPlaneRef().Kind) {
 		return nil, nil
 	}
-	members, err := model.Members(ctx, a.objects, o.Namespace, o.Name)
-	if err != nil || slices.ContainsFunc(members, func(m model.Member) bool { return m.Pool.System() && !m.Terminating() }) {
+	if pools, err := a.objects.SystemPools(ctx, cluster); err != nil || pools == offline.HasSystemPool {
 		return nil, err
 	}
 	return []report.Finding{{Level: report.Deny, Rule: noSystemPoolID,
-		Problem: "the cluster has no System pool that is here to stay, and AKS needs one",
+		Problem: "the cluster has no System pool, or only ones that are being deleted, and AKS needs one",
 		Remedy:  "add a pool with mode System, or promote one"}}, nil
 }
 

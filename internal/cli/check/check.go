@@ -8,13 +8,13 @@ import (
 	"io"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/capz-guard/capz-guard/internal/cli/report"
+	"github.com/capz-guard/capz-guard/internal/offline"
 	"github.com/capz-guard/capz-guard/internal/offline/manifest"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
-	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
@@ -39,28 +39,24 @@ func Run(ctx context.Context, e *engine.Engine, options Options) (*report.Report
 	r := &report.Report{Command: "check", Rules: map[string]string{inputID: "The manifests can be read, and hold what it takes to judge them."}}
 	r.Describe(e)
 
-	before, beforeErr := load(e, options.Before, options)
-	after, afterErr := load(e, options.Paths, options)
+	after, afterErr := loadNew(e, options)
+	before, oldFaults, beforeErr := loadOld(e, options, after)
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		r.Findings = inputFaults(err)
 		return r, nil
 	}
-	// The change may be the one that adds the quotes, so the old side is not held to them.
-	if err := addQuotes(before); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(unusable(ctx, e, before), unusable(ctx, e, after)); err != nil {
-		r.Findings = inputFaults(err)
-		return r, nil
-	}
-
-	c, err := plan(ctx, e, before, after)
+	c, err := offline.NewCommit(ctx, e, before, after)
 	if err != nil {
 		return nil, err
 	}
-	if r.Findings, err = c.judge(ctx); err != nil {
+	findings, err := judge(ctx, c)
+	if _, inInput := errors.AsType[*manifest.Error](err); inInput {
+		r.Findings = inputFaults(err)
+		return r, nil
+	} else if err != nil {
 		return nil, err
 	}
+	r.Findings = slices.Concat(findings, oldFaults)
 	if !slices.ContainsFunc(after, judgedInItself) {
 		r.Findings = append(r.Findings, nothingFound(len(before)))
 	}
@@ -70,62 +66,6 @@ func Run(ctx context.Context, e *engine.Engine, options Options) (*report.Report
 	}
 	summarize(r, c)
 	return r, nil
-}
-
-// load returns the objects that some rule judges or reads, each in its namespace.
-func load(e *engine.Engine, paths []string, options Options) ([]manifest.Document, error) {
-	documents, err := manifest.Load(paths, options.Stdin)
-	if err != nil {
-		return nil, err
-	}
-	relevant := relevantKinds(e)
-	documents = slices.DeleteFunc(documents, func(d manifest.Document) bool { return !relevant[d.Object.Kind] })
-	for i, d := range documents {
-		if documents[i].Object, err = identified(d, options.Namespace); err != nil {
-			return nil, &manifest.Error{File: d.File, Line: d.Line("metadata"), Cause: err.Error()}
-		}
-	}
-	return documents, manifest.Unique(documents)
-}
-
-// identified gives an object the namespace and name that it would be stored under.
-func identified(d manifest.Document, namespace string) (*object.Object, error) {
-	o := d.Object
-	var edits []object.Edit
-	if kinds.APIOf(o.Kind).ClusterScoped {
-		edits = append(edits, object.Edit{Path: "metadata.namespace"})
-	} else if o.Namespace == "" {
-		edits = append(edits, object.Edit{Path: "metadata.namespace", Value: object.Of(namespace)})
-	}
-	if o.Name == "" {
-		generated := fmt.Sprintf("%s%05d", o.Get("metadata.generateName").Text(), d.Line(""))
-		edits = append(edits, object.Edit{Path: "metadata.name", Value: object.Of(generated)})
-	}
-	o, _, err := o.Apply(edits...)
-	if err != nil {
-		return nil, err
-	}
-	return object.New(o.Root)
-}
-
-func relevantKinds(e *engine.Engine) map[schema.GroupKind]bool {
-	// No rule reads this template, but a topology's control plane is worked out from it.
-	relevant := map[schema.GroupKind]bool{kinds.ASOControlPlaneTemplate: true}
-	needs := e.Needs()
-	for _, read := range needs.Reads {
-		relevant[read.Kind] = true
-	}
-	for _, index := range needs.Indexes {
-		for _, kind := range index.Kinds {
-			relevant[kind] = true
-		}
-	}
-	for _, entry := range e.Rules() {
-		for _, target := range entry.Targets {
-			relevant[target.Kind] = relevant[target.Kind] || e.Enabled(entry)
-		}
-	}
-	return relevant
 }
 
 // judgedInItself leaves out the kinds that matter only for what they hold.
@@ -157,13 +97,13 @@ func inputFaults(err error) (findings []report.Finding) {
 	return []report.Finding{f}
 }
 
-func summarize(r *report.Report, c *commit) {
-	count := map[operation]int{}
-	for _, s := range c.steps {
-		count[s.operation()]++
+func summarize(r *report.Report, c *offline.Commit) {
+	count := map[admissionv1.Operation]int{}
+	for _, s := range c.Steps {
+		count[s.Operation()]++
 	}
 	creates, updates, prunes := count[rule.Create], count[rule.Update], count[rule.Delete]
-	r.Counts = map[string]int{"created": creates, "updated": updates, "pruned": prunes, "unchanged": c.unchanged}
+	r.Counts = map[string]int{"created": creates, "updated": updates, "pruned": prunes, "unchanged": c.Unchanged}
 	r.Summary = fmt.Sprintf("Checked %s (%d created, %d updated, %d pruned, %d unchanged)",
-		report.Plural(len(c.steps)+c.unchanged, "object"), creates, updates, prunes, c.unchanged)
+		report.Plural(len(c.Steps)+c.Unchanged, "object"), creates, updates, prunes, c.Unchanged)
 }

@@ -13,8 +13,10 @@ import (
 	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/internal/example"
 	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/mutators"
 	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
 	"github.com/capz-guard/capz-guard/pkg/validators"
 )
 
@@ -40,8 +42,11 @@ func tree(t *testing.T, state string) string {
 	var text strings.Builder
 	for _, o := range objects {
 		if !dump {
-			o, err = without(o, slices.Concat(serverSide, []string{"metadata.finalizers", "metadata.ownerReferences", clusterLabelPath})...)
-			must(t, err)
+			for _, path := range []string{"status", "metadata.uid", "metadata.resourceVersion", "metadata.finalizers", "metadata.ownerReferences",
+				"metadata.labels[" + model.ClusterNameLabel + "]"} {
+				o, _, err = o.Apply(object.Edit{Path: path})
+				must(t, err)
+			}
 		}
 		document, err := yaml.JSONToYAML(o.Root.Raw())
 		must(t, err)
@@ -50,12 +55,12 @@ func tree(t *testing.T, state string) string {
 	return text.String()
 }
 
-func run(t *testing.T, before, after string) *report.Report {
+func run(t *testing.T, before, after string, extra ...rule.Rule) *report.Report {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("before.yaml", []byte(before), 0o600))
 	must(t, os.WriteFile("after.yaml", []byte(after), 0o600))
-	e, err := engine.New(slices.Concat(validators.All(), mutators.All()), engine.Policy{})
+	e, err := engine.New(slices.Concat(validators.All(), mutators.All(), extra), engine.Policy{})
 	must(t, err)
 	options := Options{Paths: []string{"after.yaml"}, Namespace: example.Namespace}
 	if before != "" {
@@ -164,7 +169,7 @@ func TestTwoNewOwnersAreOneFault(t *testing.T) {
 
 func TestADumpRecordsWhatWasApplied(t *testing.T) {
 	recorded := `{"apiVersion":"infrastructure.cluster.x-k8s.io/v1beta1","kind":"AzureManagedMachinePool","spec":{"maxPods":50}}`
-	before := fmt.Sprintf(`dump %s, with: {%s: {spec.maxPods: 50, spec.enableFIPS: true, "metadata.annotations[%s]": '%s'}}`, classic, sysPool, lastAppliedAnnotation, recorded)
+	before := fmt.Sprintf(`dump %s, with: {%s: {spec.maxPods: 50, spec.enableFIPS: true, "metadata.annotations[%s]": '%s'}}`, classic, sysPool, "kubectl.kubernetes.io/last-applied-configuration", recorded)
 	expect(t, run(t, tree(t, before), tree(t, classic)), "deny immutable-fields "+sysPool+": spec.maxPods")
 }
 
@@ -260,16 +265,6 @@ func TestTopologies(t *testing.T) {
 		"a minor skipped":             {class + cluster("v1.33.2", sys), class + cluster("v1.35.0", sys), []string{"deny version-skew Cluster/demo"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, run(t, c.before, c.after), c.want...) })
-	}
-}
-
-func TestMergeKeepsWhatOthersWrote(t *testing.T) {
-	stored := object.MustParse(`{"metadata":{"labels":{"mine":"1","theirs":"2"}},"spec":{"a":{"b":1,"c":2},"gone":{"x":1},"list":[1,2],"nulled":1}}`)
-	was := object.MustParse(`{"metadata":{"labels":{"mine":"1"}},"spec":{"a":{"b":1},"gone":{},"list":[1],"nulled":1}}`)
-	next := object.MustParse(`{"metadata":{},"spec":{"a":{"b":5},"list":[3],"nulled":null,"new":{"y":1}}}`)
-	want := object.MustParse(`{"metadata":{"labels":{"theirs":"2"}},"spec":{"a":{"b":5,"c":2},"list":[3],"new":{"y":1}}}`)
-	if got := object.MustParse(string(appendMerged(nil, stored, was, next, ""))); !got.Equal(want) {
-		t.Errorf("got %s", got.Raw())
 	}
 }
 

@@ -2,10 +2,13 @@ package check
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	admissionv1 "k8s.io/api/admission/v1"
+
 	"github.com/capz-guard/capz-guard/internal/cli/report"
-	"github.com/capz-guard/capz-guard/internal/state/overlay"
+	"github.com/capz-guard/capz-guard/internal/offline"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -13,45 +16,45 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-var changeNames = map[operation]string{rule.Create: "create", rule.Update: "update", rule.Delete: "prune"}
+// duplicateTargetID is the rule that knows what an object manages in Azure.
+const duplicateTargetID = "duplicate-target"
 
-// judgement is a step and what was found in it.
-type judgement struct {
-	*step
-	cluster object.Ref
-	// partner is the other half of a node pool: its MachinePool, or the reverse.
-	partner  object.Ref
-	view     overlay.View
+var changeNames = map[admissionv1.Operation]string{rule.Create: "create", rule.Update: "update", rule.Delete: "prune"}
+
+// judgedStep is a step and what was found in it.
+type judgedStep struct {
+	*offline.Step
 	findings []report.Finding
-	// takesOver means that the object claims something in Azure that a prune deletes.
-	takesOver bool
 }
 
-// judge judges each step against the result of all the others.
-func (c *commit) judge(ctx context.Context) ([]report.Finding, error) {
-	var all []*judgement
-	denied := map[object.Ref]bool{}
-	for _, s := range c.steps {
-		j, err := c.judgeStep(ctx, s)
-		if err != nil {
-			return nil, located(s.source, err)
+// judge returns the findings of a commit. An error that is a *manifest.Error is a fault in the input.
+func judge(ctx context.Context, c *offline.Commit) ([]report.Finding, error) {
+	var all []*judgedStep
+	var faults []error
+	deniedClusters := map[object.Ref]bool{}
+	for _, s := range c.Steps {
+		if c.InTeardown(s) {
+			continue // The Cluster's own deletion is the one request that the webhook would hold up.
 		}
-		if j != nil {
-			all = append(all, j)
-			denied[j.cluster] = denied[j.cluster] || slices.ContainsFunc(j.findings, isDenial)
+		j := &judgedStep{Step: s}
+		if err := j.judgeInResult(ctx, c); err != nil {
+			return nil, s.Source.Wrap(err)
 		}
+		all, faults = append(all, j), append(faults, deniedVariables(j)...)
+		deniedClusters[s.Cluster] = deniedClusters[s.Cluster] || j.denied()
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
 	}
 	for _, j := range all {
-		if denied[j.cluster] || j.takesOver {
+		if j.denied() {
 			continue
 		}
-		if err := c.judgeAlone(ctx, j); err != nil {
-			return nil, located(j.source, err)
+		if err := errors.Join(j.warnOfMistakes(ctx, c), j.judgeAlone(ctx, c, !deniedClusters[j.Cluster])); err != nil {
+			return nil, j.Source.Wrap(err)
 		}
 	}
-	if err := c.dropRepeats(ctx, all); err != nil {
-		return nil, err
-	}
+	dropRepeats(all)
 	var findings []report.Finding
 	for _, j := range all {
 		findings = append(findings, j.findings...)
@@ -61,87 +64,68 @@ func (c *commit) judge(ctx context.Context) ([]report.Finding, error) {
 
 func isDenial(f report.Finding) bool { return f.Level == report.Deny }
 
-// judgeStep returns nil for a prune that is part of a teardown: the Cluster's
-// own deletion is then the one request that the webhook would hold up.
-func (c *commit) judgeStep(ctx context.Context, s *step) (*judgement, error) {
-	change := s.change()
-	home := c.before
-	if s.old == nil {
-		home = c.after
-	}
-	place, err := model.Locate(ctx, home, &change, false)
-	if err != nil {
-		return nil, err
-	}
-	j := &judgement{step: s, view: c.viewFor(s), cluster: object.Ref{Kind: kinds.Cluster, Namespace: s.ref().Namespace, Name: place.ClusterName}}
-	if s.next == nil && s.ref() != j.cluster && c.pruned(j.cluster) {
-		return nil, nil
-	}
+func (j *judgedStep) denied() bool { return slices.ContainsFunc(j.findings, isDenial) }
 
-	if s.ref().Kind == kinds.MachinePool {
-		j.partner = model.MachinePool{Object: s.source.Object}.InfrastructureRef()
-		// A MachinePool takes away the pool that it had, whatever else happens to that pool.
-		if had := (model.MachinePool{Object: s.old}).InfrastructureRef(); s.old != nil && (s.next == nil || had != j.partner || c.pruned(had)) {
-			j.restore(c.byRef[had])
-		}
-	} else if place.MachinePool.Object != nil {
-		if j.partner = place.MachinePool.Ref; c.pruned(j.partner) {
-			j.restore(c.byRef[j.partner])
-		}
-	}
-	findings, err := c.validate(ctx, j, j.view, j.change())
-	if err != nil {
-		return nil, err
-	}
-	j.findings = slices.Concat(findings, c.unjudgedDrop(j))
-	if slices.ContainsFunc(findings, isDenial) {
-		return j, nil
-	}
-	likelyMistakes, err := c.likelyMistakes(ctx, j)
-	j.findings = append(j.findings, likelyMistakes...)
-	return j, err
+// place points a finding at the step's manifest.
+func (j *judgedStep) place(f report.Finding) report.Finding {
+	f.Object, f.Cluster, f.Change = j.Ref(), j.Cluster.Name, changeNames[j.Operation()]
+	f.File, f.Line = j.Source.File, j.Source.Line(f.Path)
+	return f
 }
 
-// finding returns one of the command's own findings about the step.
-func (j *judgement) finding(level report.Level, path, problem, remedy string) report.Finding {
-	return report.Finding{Level: level, Rule: inputID, Object: j.ref(), Cluster: j.cluster.Name, Change: changeNames[j.operation()],
-		File: j.source.File, Line: j.source.Line(path), Path: path, Problem: problem, Remedy: remedy}
+// add adds one of the command's own findings.
+func (j *judgedStep) add(level report.Level, path, problem, remedy string) {
+	j.findings = append(j.findings, j.place(report.Finding{Level: level, Rule: inputID, Path: path, Problem: problem, Remedy: remedy}))
 }
 
-func (c *commit) pruned(ref object.Ref) bool { return c.byRef[ref] != nil && c.byRef[ref].next == nil }
-
-// restore shows the object of another step as it was.
-func (j *judgement) restore(other *step) {
-	if other != nil && other.old != nil {
-		j.view.Shown = append(j.view.Shown, other.old)
-	}
-}
-
-func (c *commit) validate(ctx context.Context, j *judgement, view model.View, change model.Change) ([]report.Finding, error) {
-	verdict, err := c.engine.Validate(ctx, &engine.State{View: view}, change)
-	findings := report.FromVerdict(verdict, j.ref(), j.cluster.Name)
+func (j *judgedStep) findingsOf(verdict engine.Verdict) []report.Finding {
+	findings := report.FromVerdict(verdict, j.Ref(), j.Cluster.Name)
 	for i := range findings {
-		f := &findings[i]
-		f.Change, f.File, f.Line = changeNames[j.operation()], j.source.File, j.source.Line(f.Path)
+		findings[i] = j.place(findings[i])
 	}
-	return findings, err
+	return findings
 }
 
-// judgeAlone warns of a step of a sound commit that the webhook would refuse,
-// because it sees each request against the old state.
-func (c *commit) judgeAlone(ctx context.Context, j *judgement) error {
-	if kind := j.ref().Kind; j.next == nil && !model.IsPool(kind) && kind != kinds.MachinePool {
-		// Whatever held this prune up is gone once the rest has been applied, and prunes come last.
+// judgeInResult judges the step against the result of all the others, and says what it could not judge.
+func (j *judgedStep) judgeInResult(ctx context.Context, c *offline.Commit) error {
+	verdict, err := c.InResult(ctx, j.Step)
+	j.findings = j.findingsOf(verdict)
+	if pool := c.UnjudgedDrop(j.Step); pool.Exists() {
+		j.add(report.Note, model.TopologyPoolsPath, "dropping pool "+pool.String()+" was not judged, since the files do not settle which pools are System pools",
+			"put the ClusterClass and its templates in both trees")
+	}
+	if j.OldRefusal == nil {
+		return err
+	}
+	refused := "CAPZ would have refused the old manifest (" + j.OldRefusal.Path + ": " + j.OldRefusal.Problem + ")"
+	if j.New != nil {
+		j.add(report.Note, "metadata.name", refused+", so this counts as a new object and was not compared with it", "")
+		return err
+	}
+	for i := range j.findings {
+		if f := &j.findings[i]; isDenial(*f) {
+			f.Level, f.Problem = report.Warn, refused+", so the object probably does not exist. If it does: "+f.Problem
+		}
+	}
+	return err
+}
+
+// judgeAlone reports what the webhook would find in the step, which it sees against
+// the old state. Sound means that nothing in the step's cluster is denied.
+func (j *judgedStep) judgeAlone(ctx context.Context, c *offline.Commit, sound bool) error {
+	if kind := j.Ref().Kind; j.New == nil && (j.OldRefusal != nil || (!model.IsPool(kind) && kind != kinds.MachinePool)) {
+		// Prunes come last, and by then whatever held this one up is gone.
 		return nil
 	}
-	// This is the webhook's view. Only a DELETE needs to be told that manifests have no finalizers.
-	change := j.change()
-	change.FromFiles = j.next == nil
-	alone, err := c.validate(ctx, j, c.before, change)
-	alone = slices.DeleteFunc(alone, func(f report.Finding) bool { return !isDenial(f) })
-	for _, f := range alone {
-		j.findings = slices.DeleteFunc(j.findings, func(weaker report.Finding) bool { return weaker.Rule == f.Rule })
+	verdict, err := c.Alone(ctx, j.Step)
+	alone := j.findingsOf(verdict)
+	if j.warnOfTakeovers(c, alone) || !sound {
+		return err
 	}
+	alone = slices.DeleteFunc(alone, func(f report.Finding) bool { return !isDenial(f) })
+	j.findings = slices.DeleteFunc(j.findings, func(weaker report.Finding) bool {
+		return slices.ContainsFunc(alone, func(f report.Finding) bool { return f.Rule == weaker.Rule })
+	})
 	for _, f := range alone {
 		f.Level = report.Warn
 		f.Problem = "the result of this change is sound, but the live webhook judges each object against the old state " +
@@ -149,4 +133,24 @@ func (c *commit) judgeAlone(ctx context.Context, j *judgement) error {
 		j.findings = append(j.findings, f)
 	}
 	return err
+}
+
+// warnOfTakeovers warns of a new object that manages the same thing in Azure as a pruned
+// one, and reports whether it did. Renaming a manifest or its namespace looks like that.
+func (j *judgedStep) warnOfTakeovers(c *offline.Commit, alone []report.Finding) (found bool) {
+	if kind := j.Ref().Kind; j.Old != nil || kind == kinds.Cluster || kind == kinds.MachinePool {
+		return false
+	}
+	for _, f := range alone {
+		if f.Rule != duplicateTargetID || !c.Prunes(f.Related) {
+			continue
+		}
+		if isDenial(f) {
+			f.Level = report.Warn
+		}
+		f.Problem += ", and this change prunes the other"
+		f.Remedy = "keep the object's old name and namespace, or give it another name in Azure"
+		j.findings, found = append(j.findings, f), true
+	}
+	return found
 }

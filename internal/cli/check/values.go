@@ -1,8 +1,6 @@
 package check
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,36 +9,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capz-guard/capz-guard/internal/offline/manifest"
-	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// unusable reports the values on which any verdict would be a guess.
-func unusable(ctx context.Context, e *engine.Engine, documents []manifest.Document) error {
-	var faults []error
-	fields := declaredFields(e)
-	for _, d := range documents {
-		for _, path := range numericVersions(d.Object) {
-			written := d.Written(path)
-			faults = append(faults, &manifest.Error{File: d.File, Line: d.Line(path), Cause: fmt.Sprintf(
-				"%s: unquoted %s is read as the number %s, but a version is a string; put it in quotes: %q", path, written, d.Object.Get(path), written)})
-		}
-		faults = slices.Concat(faults, unquotedLabels(d), badNames(d), unfilled(ctx, e, fields, d))
-	}
-	return errors.Join(faults...)
+func faultAt(d manifest.Document, path, format string, args ...any) *manifest.Error {
+	return &manifest.Error{File: d.File, Line: d.Line(path), Cause: path + ": " + fmt.Sprintf(format, args...)}
 }
 
 // badNames reports a name that the API server would refuse. Let through, a typo
 // in one would read as the prune of one object and the creation of another.
-func badNames(d manifest.Document) (faults []error) {
+func badNames(d manifest.Document) (faults []*manifest.Error) {
 	if !slices.Contains(known, d.Object.Kind) {
 		return nil
 	}
 	for _, path := range []string{"metadata.name", "metadata.namespace"} {
-		if name := d.Object.Get(path); name.Exists() && !variable.MatchString(name.Text()) && len(validation.IsDNS1123Subdomain(name.Text())) > 0 {
-			faults = append(faults, &manifest.Error{File: d.File, Line: d.Line(path), Cause: fmt.Sprintf(
-				"%s: %s is no valid name; use at most 253 lower-case letters, digits, and inner hyphens and dots", path, name)})
+		if name := d.Object.Get(path); name.Exists() && !hasVariable(name.Text()) && len(validation.IsDNS1123Subdomain(name.Text())) > 0 {
+			faults = append(faults, faultAt(d, path, "%s is no valid name; use at most 253 lower-case letters, digits, and inner hyphens and dots", name))
 		}
 	}
 	return faults
@@ -79,27 +64,24 @@ func mistypedLabels(o *object.Object) (paths []string) {
 	return paths
 }
 
-// unquotedLabels reports what the API server would refuse. Let through,
-// capz-guard/protect: true would look like protection and give none.
-func unquotedLabels(d manifest.Document) (faults []error) {
+// unquotedValues reports the versions, labels and annotations that YAML does not read as strings.
+// Let through, 1.30 would be judged as 1.3, and capz-guard/protect: true would protect nothing.
+func unquotedValues(d manifest.Document) (faults []*manifest.Error) {
+	for _, path := range numericVersions(d.Object) {
+		faults = append(faults, faultAt(d, path, "unquoted %s is read as the number %s, but a version is a string; put it in quotes: %[1]q", d.Written(path), d.Object.Get(path)))
+	}
 	for _, path := range mistypedLabels(d.Object) {
-		written := d.Written(path)
-		faults = append(faults, &manifest.Error{File: d.File, Line: d.Line(path), Cause: fmt.Sprintf(
-			"%s: unquoted %s is read as a %s, but labels and annotations are strings; put it in quotes: %q", path, written, d.Object.Get(path).Type(), written)})
+		faults = append(faults, faultAt(d, path, "unquoted %s is read as a %s, but labels and annotations are strings; put it in quotes: %[1]q", d.Written(path), d.Object.Get(path).Type()))
 	}
 	return faults
 }
 
-// addQuotes reads unquoted versions, labels and annotations as their authors meant them.
-func addQuotes(documents []manifest.Document) (err error) {
-	for i, d := range documents {
-		var edits []object.Edit
-		for _, path := range slices.Concat(numericVersions(d.Object), mistypedLabels(d.Object)) {
-			edits = append(edits, object.Edit{Path: path, Value: object.Of(d.Written(path))})
-		}
-		if documents[i].Object, _, err = d.Object.Apply(edits...); err != nil {
-			return located(d, err)
-		}
+// withQuotes returns an object with its unquoted values as their author meant them.
+func withQuotes(d manifest.Document) (*object.Object, error) {
+	var edits []object.Edit
+	for _, path := range slices.Concat(numericVersions(d.Object), mistypedLabels(d.Object)) {
+		edits = append(edits, object.Edit{Path: path, Value: object.Of(d.Written(path))})
 	}
-	return nil
+	quoted, _, err := d.Object.Apply(edits...)
+	return quoted, err
 }

@@ -40,6 +40,8 @@ type Finding struct {
 	Line   int
 
 	Path, Problem, Remedy string
+	// Related names the other object of a fault between two. No format shows it.
+	Related object.Ref
 }
 
 // Message returns the finding in the words of the webhook.
@@ -59,7 +61,7 @@ func (f Finding) Message() string {
 func FromVerdict(verdict engine.Verdict, about object.Ref, cluster string) []Finding {
 	var findings []Finding
 	for _, result := range verdict.Results {
-		f := Finding{Level: Warn, Rule: result.Rule, Object: about, Cluster: cluster, Path: result.Path, Problem: result.Problem, Remedy: result.Remedy}
+		f := Finding{Level: Warn, Rule: result.Rule, Object: about, Cluster: cluster, Path: result.Path, Problem: result.Problem, Remedy: result.Remedy, Related: result.Related}
 		switch {
 		case result.Action == engine.Denied:
 			f.Level = Deny

@@ -37,7 +37,9 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 
 type program struct {
 	cel.Program
-	uses map[string]bool
+	// uses holds the variables that the expression names, and fields what it reads of object.
+	uses   map[string]bool
+	fields []string
 }
 
 // evalError is an expression's failure on one object, such as a missing key.
@@ -55,7 +57,7 @@ func compile(expression string) (*program, error) {
 	if result := ast.OutputType(); !result.IsAssignableType(cel.BoolType) {
 		return nil, fmt.Errorf("its result is of type %s, but must be true or false", result)
 	}
-	p := &program{uses: map[string]bool{}}
+	p := &program{uses: map[string]bool{}, fields: fieldsOf(ast.NativeRep())}
 	for _, reference := range ast.NativeRep().ReferenceMap() {
 		p.uses[reference.Name] = true
 	}

@@ -111,8 +111,10 @@ func (v *validator) Describe() rule.Info {
 		ID:          v.spec.ID,
 		Summary:     "Custom rule: " + v.spec.Message,
 		Description: fmt.Sprintf("A change must satisfy:\n\n```\n%s\n```", v.spec.Expression),
+		Inspects:    map[schema.GroupKind][]string{},
 	}
 	for _, match := range v.spec.Match {
+		info.Inspects[match.groupKind()] = v.program.fields
 		info.Targets = append(info.Targets, rule.Target{
 			Kind: match.groupKind(), Resource: match.Resource,
 			Operations: v.spec.Operations, Fields: v.spec.Fields, FailOpen: v.spec.Severity == rule.Warn,

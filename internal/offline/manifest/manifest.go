@@ -122,6 +122,11 @@ func keepLast(documents []Document, applies func(Document) bool) (kept []Documen
 	return kept, faults
 }
 
+// Wrap returns an error that names the object and where it is written.
+func (d Document) Wrap(err error) error {
+	return fmt.Errorf("%s:%d: %s: %w", d.File, d.Line(""), d.Object.Ref, err)
+}
+
 // Line returns the line of a field path or, if the field is not written, of its
 // nearest parent that is. The path "" gives the object's first line.
 func (d Document) Line(path string) int {

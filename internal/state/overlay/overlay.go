@@ -6,10 +6,7 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/capz-guard/capz-guard/internal/state/store"
-	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -30,12 +27,6 @@ func (v View) shown(ref object.Ref) *object.Object {
 		return v.Shown[i]
 	}
 	return nil
-}
-
-// IsPart reports whether objects of a kind make up an AKS cluster. Hiding them
-// from a new Cluster keeps it from repeating what is found in each of them.
-func IsPart(kind schema.GroupKind) bool {
-	return model.IsControlPlane(kind) || model.IsPool(kind) || kind == kinds.MachinePool || kind == kinds.ASOCluster
 }
 
 // Get implements model.View.
