@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -73,7 +74,7 @@ func impliedOwner(n *node) object.Ref {
 	cluster := object.Ref{Kind: kinds.Cluster, Namespace: n.Namespace}
 	switch n.Kind {
 	case kinds.Cluster:
-		return classOf(n.Object)
+		return topology.ClassRef(n.Object)
 	case bindingKind:
 		cluster.Name = n.Get("spec.clusterName").Text()
 	case kinds.Secret:
@@ -84,16 +85,6 @@ func impliedOwner(n *node) object.Ref {
 		}
 	}
 	return cluster
-}
-
-// classOf names a Cluster's ClusterClass. Its Name is empty if there is none.
-func classOf(cluster *object.Object) object.Ref {
-	topology := cluster.Get("spec.topology")
-	return object.Ref{
-		Kind:      kinds.ClusterClass,
-		Namespace: cmp.Or(topology.Get("classRef.namespace").Text(), topology.Get("classNamespace").Text(), cluster.Namespace),
-		Name:      cmp.Or(topology.Get("classRef.name").Text(), topology.Get("class").Text()),
-	}
 }
 
 func (g *graph) order() {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
@@ -82,7 +83,7 @@ func unprovisioned(cluster *object.Object) (path, problem string) {
 func (m *move) foreignClasses(ctx context.Context) (findings []report.Finding, err error) {
 	seen := map[object.Ref]bool{}
 	for _, n := range m.graph.sequence {
-		ref := classOf(n.Object)
+		ref := topology.ClassRef(n.Object)
 		if n.Kind != kinds.Cluster || ref.Name == "" || ref.Namespace == m.Namespace || seen[ref] {
 			continue
 		}

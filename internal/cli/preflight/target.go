@@ -13,12 +13,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/capz-guard/capz-guard/internal/cli/report"
-	"github.com/capz-guard/capz-guard/internal/state/store"
-	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/internal/offline"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
-	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
-	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
 const (
@@ -53,7 +50,7 @@ type targetSide struct {
 	*move
 	target installation
 	// arrived holds the objects as the move would send them.
-	arrived *store.Store
+	arrived *offline.State
 	// present says which Namespaces and Clusters the target has.
 	present map[object.Ref]bool
 }
@@ -69,7 +66,7 @@ func (m *move) tryTarget(ctx context.Context, source installation, outcomes map[
 		outcomes[notTried] = len(m.graph.sequence)
 		return findings, nil
 	}
-	r := &targetSide{move: m, target: target, arrived: store.New(m.engine.Needs()), present: map[object.Ref]bool{}}
+	r := &targetSide{move: m, target: target, arrived: offline.NewState(m.engine), present: map[object.Ref]bool{}}
 	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -167,7 +164,7 @@ func (r *targetSide) try(ctx context.Context, t *dryRun) error {
 	if err != nil {
 		return err
 	}
-	mutation, err := r.engine.Mutate(ctx, &engine.State{View: r.arrived}, model.Change{Operation: rule.Create, Object: sent, DryRun: true})
+	mutation, err := r.arrived.OnArrival(ctx, sent)
 	if err != nil {
 		return err
 	}
