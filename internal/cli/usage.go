@@ -31,6 +31,18 @@ func checkUsage(root *cobra.Command) {
 			return checkPathFlags(cmd)
 		}
 	}
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"}) // The line above has added it.
+	help.Args = checkHelpTopic
+}
+
+// checkHelpTopic refuses help on a command that does not exist, for which Cobra would exit 0.
+func checkHelpTopic(help *cobra.Command, args []string) error {
+	topic, rest, err := help.Root().Find(args)
+	if err == nil && topic.HasSubCommands() {
+		return cobra.NoArgs(topic, rest)
+	}
+	return err
 }
 
 func seeHelp(cmd *cobra.Command, err error) error {

@@ -13,6 +13,8 @@ func TestMisuseFailsWithItsCause(t *testing.T) {
 	for line, want := range map[string]string{
 		"chek":                         "Did you mean this?\n\tcheck",
 		"completion tcsh":              `unknown command "tcsh"`,
+		"help chek":                    "Did you mean this?\n\tcheck",
+		"help completion tcsh":         `unknown command "tcsh"`,
 		"rules a b":                    "see capz-guard rules --help",
 		"rules --registration a":       "takes no ID",
 		"rules --config=":              "--config is empty",
@@ -38,7 +40,10 @@ func TestMisuseFailsWithItsCause(t *testing.T) {
 }
 
 func TestCompletionAndVersionFlag(t *testing.T) {
-	for line, want := range map[string]string{"completion bash": "__start_capz-guard", "completion": "powershell", "--version": "capz-guard version "} {
+	for line, want := range map[string]string{
+		"completion bash": "__start_capz-guard", "completion": "powershell", "--version": "capz-guard version ",
+		"help": "Available Commands", "help check": "--before", "help rules system-pool": "--registration", "help completion zsh": "compinit",
+	} {
 		if code, stdout, stderr := runAmong(t, nil, line); code != 0 || !strings.Contains(stdout, want) {
 			t.Errorf("%s: exit %d: %s%s", line, code, stdout, stderr)
 		}
