@@ -102,7 +102,7 @@ func (p *Pair) reload() (*x509.Certificate, error) {
 	if now := p.current.Load(); now != nil && slices.EqualFunc(now.Certificate, next.Certificate, bytes.Equal) {
 		return nil, nil
 	}
-	// An issuer whose clock runs ahead must not take a working pair away.
+	// A valid pair is not replaced by an invalid one, such as one from an issuer whose clock runs ahead.
 	if err := checkValidity(next.Leaf); err != nil && p.Check() == nil {
 		return nil, err
 	}

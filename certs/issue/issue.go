@@ -22,7 +22,7 @@ type Secret struct {
 	Cert []byte
 	// Key is tls.key.
 	Key []byte
-	// CA is ca.crt: the root to trust, as a webhook's caBundle for one.
+	// CA is ca.crt: the root that clients trust, such as in a webhook's caBundle.
 	CA []byte
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/state/kube"
 )
 
-// requestTimeout outlasts the API server's own, so that it ends only a dead connection.
+// requestTimeout is longer than the API server's own timeout, so it fires only on a dead connection.
 const requestTimeout = 90 * time.Second
 
 // clusterFlags choose a cluster and a namespace as kubectl's do.
@@ -41,7 +41,7 @@ func (f *clusterFlags) completeContext(*cobra.Command, []string, string) ([]cobr
 	return slices.Sorted(maps.Keys(raw.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 
-// load returns the way to the API server, and the namespace to work in.
+// load returns the client configuration, and the namespace to work in.
 func (f *clusterFlags) load() (restConfig *rest.Config, namespace string, err error) {
 	loader := f.loader()
 	restConfig, err = loader.ClientConfig()

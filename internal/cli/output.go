@@ -14,7 +14,7 @@ import (
 
 const exitCodes = "Exits 0 if nothing is denied, 1 if something is, and 2 if it could not run."
 
-// reportFlags are those of every command that writes a report.
+// reportFlags are the flags of every command that writes a report.
 type reportFlags struct {
 	config        string
 	format        report.Format
@@ -27,7 +27,7 @@ func (f *reportFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.config, "config", "", "the webhook's configuration `file` (default: every rule at its default)")
 	flags.VarP(&f.format, "output", "o", "text, json, sarif or github")
 	flags.BoolVar(&f.failOnWarning, "fail-on-warning", false, "exit 1 on a warning too")
-	// Both fail only for a flag that does not exist.
+	// These two calls fail only for a flag that does not exist.
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp))
 }
@@ -35,7 +35,7 @@ func (f *reportFlags) addTo(cmd *cobra.Command) {
 // finish writes a command's report, or passes on its error, and so decides its exit code.
 func (f *reportFlags) finish(cmd *cobra.Command, r *report.Report, err error) error {
 	if err != nil {
-		// It may quote a manifest or a server.
+		// The error may quote a manifest or a server, so it is escaped.
 		return errors.New(report.Plain(err.Error()))
 	}
 	r.FailOnWarning = f.failOnWarning

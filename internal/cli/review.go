@@ -78,7 +78,7 @@ func (o *reviewOptions) run(cmd *cobra.Command, rules config.Rules, file string)
 	return answer.Failure
 }
 
-// loadState puts an object that names no namespace in "default", as kubectl would.
+// loadState reads the objects of --state. One that names no namespace goes in "default", as with kubectl.
 func (o *reviewOptions) loadState(e *engine.Engine, stdin io.Reader) (*store.Store, error) {
 	view := store.New(e.Needs())
 	if len(o.state) == 0 {

@@ -64,7 +64,7 @@ func Run(ctx context.Context, rules config.Rules, args []string, streams Streams
 	case errors.Is(err, errDenied):
 		return exitDenied
 	default:
-		// It may quote a file or a server.
+		// The error may quote a file or a server, so it is escaped.
 		_, _ = fmt.Fprintln(streams.Err, "capz-guard:", report.PlainLines(err.Error()))
 		return exitCannotRun
 	}

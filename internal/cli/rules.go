@@ -58,7 +58,7 @@ func newRulesCommand(rules config.Rules) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&configFile, "config", "", "configuration `file`")
 	cmd.Flags().BoolVar(&forChart, "registration", false, "print the chart's "+registration.File+", for a build with rules of its own")
-	// The chart applies the configuration to the registration itself.
+	// The registration is always that of the default settings, since the chart applies its own config value.
 	cmd.MarkFlagsMutuallyExclusive("config", "registration")
 	return cmd
 }

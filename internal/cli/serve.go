@@ -22,7 +22,7 @@ import (
 
 func newServeCommand(rules config.Rules) *cobra.Command {
 	options := server.Options{Rules: rules}
-	// A failed read is routine, and its stack says nothing.
+	// Only a panic logs a stack trace. Errors are mostly failed reads, for which a trace is noise.
 	logging := zap.Options{StacktraceLevel: zapcore.PanicLevel}
 	var cluster clusterFlags
 	cmd := &cobra.Command{

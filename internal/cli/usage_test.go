@@ -28,7 +28,7 @@ func TestMisuseFailsWithItsCause(t *testing.T) {
 		"review \x1b[2J":               `\x1b[2J`,
 	} {
 		t.Run(line, func(t *testing.T) {
-			// With either, an empty kubeconfig would lead to a cluster.
+			// If either variable were set, client-go would find a cluster despite the empty kubeconfig.
 			t.Setenv("KUBERNETES_SERVICE_HOST", "")
 			t.Setenv("KUBERNETES_MASTER", "")
 			t.Setenv("KUBECONFIG", "empty")

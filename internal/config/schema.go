@@ -51,7 +51,7 @@ func withMode(s *schema, entry *engine.Entry) *schema {
 	for _, m := range entry.Modes() {
 		mode.Enum = append(mode.Enum, jsonString(string(m)))
 	}
-	// As readMode does.
+	// Helm turns an unquoted off or on into a boolean, which readMode accepts.
 	if mode.Enum = append(mode.Enum, json.RawMessage("false")); entry.Mutates() {
 		mode.Enum = append(mode.Enum, json.RawMessage("true"))
 	}

@@ -21,7 +21,7 @@ func (r *Report) writeGitHub(out *bytes.Buffer) {
 		text := f.describe()
 		if f.File != "" {
 			fmt.Fprintf(out, "file=%s,line=%d,", githubProperty.Replace(Plain(relative(f.File))), max(f.Line, 1))
-			// The job's log shows the message alone.
+			// The job's log does not show the file and line properties, so the message repeats them.
 			text += " (" + f.position() + ")"
 		}
 		fmt.Fprintf(out, "title=%s::%s\n", githubProperty.Replace(Plain("capz-guard "+f.Rule)), githubData.Replace(Plain(text)))

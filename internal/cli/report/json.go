@@ -11,7 +11,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/engine"
 )
 
-// docs/ci.md describes these types to users, who rely on their names.
+// jsonReport is the output of -o json. docs/ci.md documents its field names, which must not change.
 type jsonReport struct {
 	APIVersion string         `json:"apiVersion"`
 	Kind       string         `json:"kind"`
@@ -66,7 +66,7 @@ func encode[T jsonReport | sarifLog](out *bytes.Buffer, document T) error {
 	if err := e.Encode(document); err != nil {
 		return err
 	}
-	// All of these can stand only inside a string.
+	// Log commands and unprintable characters occur only inside JSON strings, where a \u escape is valid.
 	for _, r := range logCommand.ReplaceAllStringFunc(text.String(), func(command string) string { return `\u0023` + command[1:] }) {
 		if r == '\n' || unicode.IsPrint(r) {
 			out.WriteRune(r)

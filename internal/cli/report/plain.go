@@ -10,7 +10,7 @@ import (
 // logCommand matches what GitHub Actions and Azure Pipelines obey when they see it in a log.
 var logCommand = regexp.MustCompile(`(?i)^\s*::|##(vso)?\[`)
 
-// Plain makes text one line that neither a terminal nor a CI runner acts on.
+// Plain escapes text into one line with no terminal control characters and no CI log commands.
 func Plain(text string) string {
 	return logCommand.ReplaceAllStringFunc(engine.PlainText(text), func(command string) string {
 		last := len(command) - 1

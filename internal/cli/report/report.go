@@ -13,7 +13,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-// Level is how much a finding weighs.
+// Level is the severity of a finding.
 type Level string
 
 // The levels. A Note never changes the exit code.
@@ -25,7 +25,7 @@ const (
 	Note  Level = "note"
 )
 
-// Finding is one line of a report. Its text is as found; each format makes it safe.
+// Finding is one line of a report. Its text is not escaped; each format does that.
 type Finding struct {
 	Level Level
 	// Rule is a rule's ID, or the name of a command's own test.
@@ -44,7 +44,7 @@ type Finding struct {
 	Related object.Ref
 }
 
-// Message returns the finding in the words of the webhook.
+// Message returns the finding as the webhook would word it.
 func (f Finding) Message() string {
 	text := "[" + f.Rule + "] "
 	if f.Path != "" {
@@ -144,7 +144,7 @@ func (r *Report) tally() string {
 	return text + "."
 }
 
-// Plural counts things whose plural ends in s.
+// Plural returns a count with its noun, such as "1 object" or "2 objects".
 func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

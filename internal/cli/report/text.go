@@ -10,8 +10,8 @@ const bold = "1"
 
 var colours = map[Level]string{Error: "1;31", Deny: "1;31", Warn: "1;33", Note: "36"}
 
-// writeText gives each finding one line. It starts with file and line as a
-// compiler's does or, for a live object, stands under its cluster.
+// writeText gives each finding one line. A finding in a file starts with the file and
+// line, as a compiler's error does. Findings on live objects are grouped by cluster.
 func (r *Report) writeText(out *bytes.Buffer, colour bool) {
 	paint := func(code, text string) string {
 		if !colour {

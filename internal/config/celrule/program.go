@@ -17,7 +17,7 @@ import (
 // costLimit is the API server's own limit for one expression.
 const costLimit = 1_000_000
 
-// The variables.
+// The variables that an expression may use.
 const (
 	varObject    = "object"
 	varOldObject = "oldObject"
@@ -84,7 +84,7 @@ func (p *program) eval(ctx context.Context, req *rule.Request) (bool, error) {
 	return ok, nil
 }
 
-// variables decodes and reads only what the expression names.
+// variables returns the values of the variables that the expression uses, and does not fetch the others.
 func (p *program) variables(ctx context.Context, req *rule.Request) (map[string]any, error) {
 	objects := map[string]*object.Object{varObject: req.Object, varOldObject: req.Old}
 	variables := map[string]any{}

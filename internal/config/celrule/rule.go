@@ -128,7 +128,8 @@ func (v *validator) Validate(ctx context.Context, req *rule.Request) (rule.Findi
 	var fault *evalError
 	switch ok, err := v.program.eval(ctx, req); {
 	case errors.As(err, &fault):
-		// A retry would fail alike, so this is a verdict; and as one, it is tolerated on an old object.
+		// The expression would fail on a retry too, so its failure is a finding and not an error.
+		// Like any finding, it is tolerated if the old object had it.
 		finding.Problem += " (the rule's expression failed: " + object.Quote(fault.Error()) + ")"
 	case err != nil || ok:
 		return nil, err

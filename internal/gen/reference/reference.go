@@ -49,7 +49,7 @@ func Page(entry *engine.Entry) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-// writeTargets lists the requests that the rule sees, with a row for the kinds that are treated alike.
+// writeTargets lists the requests that the rule sees, with one row for all the kinds that it treats alike.
 func writeTargets(b *strings.Builder, entry *engine.Entry) {
 	var order []string
 	kinds := map[string][]string{}

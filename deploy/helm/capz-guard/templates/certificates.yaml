@@ -10,7 +10,7 @@
 {{- end }}
 
 {{- if not $values.existingSecret }}
-{{- /* Helm lists kinds only when it has asked a cluster. Offline, nothing is known to be missing. */}}
+{{- /* Helm knows the kind Deployment only if it has asked a cluster, so an offline render skips this check. */}}
 {{- if and (.Capabilities.APIVersions.Has "apps/v1/Deployment") (not (.Capabilities.APIVersions.Has "cert-manager.io/v1")) }}
 {{- fail "cert-manager is not installed: this cluster does not serve cert-manager.io/v1. Install it (clusterctl init does), or bring your own certificate with certificates.existingSecret and certificates.caBundle" }}
 {{- end }}

@@ -103,7 +103,7 @@ spec:
           securityContext:
             {{- toYaml . | nindent 12 }}
           {{- end }}
-          {{- /* Whole directories: a file mounted with subPath is never updated. */}}
+          {{- /* These mount whole directories, because the kubelet never updates a file mounted with subPath. */}}
           volumeMounts:
             - name: config
               mountPath: /etc/capz-guard/config

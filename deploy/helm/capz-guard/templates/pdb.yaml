@@ -7,7 +7,7 @@ metadata:
   labels:
     {{- include "capz-guard.labels" . | nindent 4 }}
 spec:
-  # Neither a lone replica nor a broken one holds up a drain.
+  # These settings let a drain evict a sole replica, and any replica that is not ready.
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:

@@ -2,8 +2,8 @@
 Takes (list SELECTOR WINDOW). Returns PromQL for how much each series grew in the window.
 
 A series that first appears at 1 has no increase(), so this subtracts the value from before
-the window and, where there was none, takes the whole value. Only across a restart of the
-container, which starts the same series again, does it leave the sum to increase().
+the window and, where there was none, takes the whole value. It uses increase() only where a restart
+of the container has reset the series.
 */}}
 {{- define "capz-guard.promql.growth" -}}
 {{- $series := first . -}}
@@ -13,7 +13,7 @@ or last_over_time({{ $series }}[{{ $window }}]) - last_over_time({{ $series }}[1
 or last_over_time({{ $series }}[{{ $window }}])
 {{- end -}}
 
-{{/* Seconds before expiry at which the renewal is overdue: a week, or a quarter of a shorter life. */}}
+{{/* Returns how many seconds before expiry a renewal is overdue: a week, or a quarter of the certificate's life if that is less. */}}
 {{- define "capz-guard.renewalOverdue" -}}
 {{- $life := 0 -}}
 {{- range regexFindAll "[0-9]+[hms]" .Values.certificates.duration -1 -}}

@@ -22,7 +22,7 @@ metadata:
     {{- include "capz-guard.labelsWith" (list . (dict "app.kubernetes.io/component" "metrics")) | nindent 4 }}
 spec:
   clusterIP: None
-  # A replica that is not ready has the metrics that say why.
+  # A replica that is not ready is scraped too, because its metrics show the cause.
   publishNotReadyAddresses: true
   selector:
     {{- include "capz-guard.podSelector" . | nindent 4 }}

@@ -25,7 +25,7 @@ metadata:
   annotations: {{- $before }}
 rules:
   {{- if eq $kind "Role" }}
-  # A dry run needs the permission of the real thing.
+  # The test's dry-run create needs the same permission as a real create.
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters]
     verbs: [create]
