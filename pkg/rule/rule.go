@@ -75,6 +75,8 @@ type Target struct {
 	// Fields limits UPDATE to those that change one of these paths, which may not
 	// index a list. The default is all of spec. Leave out what controllers write,
 	// if you can: they then go on working while the webhook is down.
+	// An update that only removes finalizers is sent only for a mutator's
+	// target that lists metadata.finalizers and has FailOpen.
 	Fields []string
 	// Scale adds writes to a MachinePool's /scale.
 	Scale bool
