@@ -31,20 +31,20 @@ func TestOneFaultDrawsOneFinding(t *testing.T) {
 		plane   = `{given: [aso], update: AzureASOManagedControlPlane/demo, set: {"spec.resources[0].spec.%s": %s}}`
 		classic = `{given: [classic], %s: AzureManagedControlPlane/demo, set: {spec.disableLocalAccounts: true}}`
 	)
-	for _, text := range []string{
-		fmt.Sprintf(pool, "orchestratorVersion", "1.33"),
-		fmt.Sprintf(pool, "count", `"3"`),
-		fmt.Sprintf(pool, "count", "1.5"),
-		fmt.Sprintf(pool, "enableAutoScaling", `"true"`),
-		fmt.Sprintf(plane, "kubernetesVersion", "1.33"),
-		fmt.Sprintf(plane, "networkProfile.serviceCidr", "16"),
-		fmt.Sprintf(plane, "networkProfile.podCidr", "16"),
-		fmt.Sprintf(classic, "create"),
-		fmt.Sprintf(classic, "update"),
-		`{given: [aso], create: AzureASOManagedMachinePool/demo-apps, set: {spec.resources: 7}}`,
+	for text, want := range map[string]string{
+		fmt.Sprintf(pool, "orchestratorVersion", "1.33"):                                         "orchestratorVersion: found 1.33, but ASO requires a value of type string",
+		fmt.Sprintf(pool, "count", `"3"`):                                                        `count: found "3", but ASO requires a value of type number`,
+		fmt.Sprintf(pool, "count", "1.5"):                                                        "count: found 1.5, but AKS requires a whole number",
+		fmt.Sprintf(pool, "enableAutoScaling", `"true"`):                                         `enableAutoScaling: found "true", but ASO requires a value of type boolean`,
+		fmt.Sprintf(plane, "kubernetesVersion", "1.33"):                                          "kubernetesVersion: found 1.33, but ASO requires a value of type string",
+		fmt.Sprintf(plane, "networkProfile.serviceCidr", "16"):                                   "networkProfile.serviceCidr: found 16, but ASO requires a value of type string",
+		fmt.Sprintf(plane, "networkProfile.podCidr", "16"):                                       "networkProfile.podCidr: found 16, but ASO requires a value of type string",
+		fmt.Sprintf(classic, "create"):                                                           "spec.disableLocalAccounts: found true, but CAPZ requires aadProfile",
+		fmt.Sprintf(classic, "update"):                                                           "spec.disableLocalAccounts: true would be added, and CAPZ refuses it on a cluster without aadProfile",
+		`{given: [aso], create: AzureASOManagedMachinePool/demo-apps, set: {spec.resources: 7}}`: "spec.resources: 7 is not a list",
 	} {
-		if outcome, messages := judgeWithAllRules(t, text, false); outcome != example.Deny || len(messages) != 1 {
-			t.Errorf("%s: got %s %q, want one denial", text, outcome, messages)
+		if outcome, messages := judgeWithAllRules(t, text, false); outcome != example.Deny || len(messages) != 1 || !strings.Contains(messages[0], want) {
+			t.Errorf("%s: got %s %q, want one denial with %q", text, outcome, messages, want)
 		}
 	}
 }
@@ -74,7 +74,7 @@ func TestAWholeCommitCannotStillCorrectItsNetwork(t *testing.T) {
 	const windows = `{given: [aso], with: {AzureASOManagedControlPlane/demo: {status: null, "spec.resources[0].spec.networkProfile.networkPlugin": kubenet}},
 		create: AzureASOManagedMachinePool/demo-apps, set: {"spec.resources[0].spec.osType": Windows}}`
 	for fromFiles, want := range map[bool]string{false: example.Warn, true: example.Deny} {
-		if outcome, messages := judgeWithAllRules(t, windows, fromFiles); outcome != want {
+		if outcome, messages := judgeWithAllRules(t, windows, fromFiles); outcome != want || !strings.Contains(messages[0], `the pool runs Windows, but its control plane uses "kubenet"`) {
 			t.Errorf("from files %t: got %s %q, want %s", fromFiles, outcome, messages, want)
 		}
 	}

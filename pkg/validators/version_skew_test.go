@@ -2,6 +2,7 @@ package validators
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/capz-guard/capz-guard/internal/example"
@@ -40,12 +41,12 @@ func TestVersionSkewAdmitsOneMinorInAnyOrder(t *testing.T) {
 func TestVersionSkewOnAWholeCommit(t *testing.T) {
 	examples, err := example.Parse(`
 - {given: [aso], with: {MachinePool/demo-apps: {spec.template.spec.version: v1.30.0}},
-   update: AzureASOManagedControlPlane/demo, set: {spec.version: v1.34.0}}
+   update: AzureASOManagedControlPlane/demo, set: {spec.version: v1.34.0}, messages: ['leaves MachinePool "demo-apps", at "v1.30.0", more than 3 minor versions behind']}
 - {given: [aso], with: {AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.supportPlan": AKSLongTermSupport}},
-   update: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}}
+   update: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}, messages: [two or more minor versions ahead]}
 - {given: [aso], with: &new {AzureASOManagedControlPlane/demo: {status: null}},
-   create: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}}
-- {given: [aso], with: *new, create: MachinePool/demo-apps, set: {spec.template.spec.version: v1.29.0}}`)
+   create: MachinePool/demo-apps, set: {spec.template.spec.version: v1.35.0}, messages: [two or more minor versions ahead]}
+- {given: [aso], with: *new, create: MachinePool/demo-apps, set: {spec.template.spec.version: v1.29.0}, messages: [more than 3 minor versions behind]}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,8 +57,9 @@ func TestVersionSkewOnAWholeCommit(t *testing.T) {
 		}
 		change.FromFiles = true
 		eng := ruletest.Engine(t, e, "version-skew", func() []rule.Rule { return []rule.Rule{newVersionSkew()} })
-		if verdict, err := eng.Validate(t.Context(), ruletest.State(t, eng, objects, false), change); err != nil || !verdict.Denied() {
-			t.Errorf("%s%s: got %v, %v; want a denial", e.Create, e.Update, verdict.Results, err)
+		if verdict, err := eng.Validate(t.Context(), ruletest.State(t, eng, objects, false), change); err != nil || !verdict.Denied() ||
+			!strings.Contains(verdict.Results[0].Problem, e.Messages[0]) {
+			t.Errorf("%s%s: got %v, %v; want a denial with %q", e.Create, e.Update, verdict.Results, err, e.Messages[0])
 		}
 	}
 }

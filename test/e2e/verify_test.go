@@ -79,7 +79,7 @@ func verdictCheck(rule string, e example.Example) func(answer) error {
 	}
 	return func(a answer) error {
 		verdict, messages, err := a.of(rule)
-		if err == nil && (verdict != e.Want || (len(e.Messages) > 0 && !slices.EqualFunc(messages, e.Messages, matches))) {
+		if err == nil && (verdict != e.Want || !slices.EqualFunc(messages, e.Messages, matches)) {
 			return fmt.Errorf("after %d calls of the webhook\ngot  %s %q\nwant %s %q", len(a.exchanges), verdict, messages, e.Want, e.Messages)
 		}
 		return err

@@ -19,6 +19,7 @@ func TestExpressions(t *testing.T) {
 		create  = "create: AzureManagedMachinePool/demo-apps\n  "
 		hadLots = "with: {AzureManagedMachinePool/demo-apps: {spec.sku: Standard_M416}}\n  "
 		tooBig  = `messages: ['[custom] spec.sku: it costs too much (it is "Standard_M832"); ask first']`
+		asItIs  = `messages: ['[custom] spec.sku: it costs too much (it is "Standard_D4s_v5"); ask first']`
 	)
 	for name, test := range map[string]struct{ expression, example string }{
 		"true admits":                   {small, create + "want: allow"},
@@ -26,16 +27,16 @@ func TestExpressions(t *testing.T) {
 		"an old violation is tolerated": {small, hadLots + update + "set: {spec.maxPods: 50}\n  want: allow"},
 		"a different one is not":        {small, hadLots + update + "set: {spec.sku: Standard_M832}\n  want: deny\n  " + tooBig},
 		"an unwatched field":            {"object == oldObject", update + "set: {metadata.annotations.note: x}\n  want: allow"},
-		"a transition":                  {"object.spec.sku == oldObject.spec.sku", update + "set: {spec.sku: B}\n  want: deny"},
+		"a transition":                  {"object.spec.sku == oldObject.spec.sku", update + "set: {spec.sku: B}\n  want: deny\n  " + `messages: ['[custom] spec.sku: it costs too much (it is "B"); ask first']`},
 		"no old object on CREATE":       {"oldObject == null", create + "want: allow"},
 		"whole numbers are integers":    {"object.spec.maxPods % 10 == 0", create + "set: {spec.maxPods: 50}\n  want: allow"},
 		"the whole Cluster": {
 			`cluster.metadata.annotations.tier == "gold"`, "with: {Cluster/demo: {metadata.annotations.tier: gold}}\n  " + create + "want: allow",
 		},
 		"no Cluster": {`cluster == null && phase == "Absent"`, "without: [Cluster/demo]\n  " + create + "want: allow"},
-		"the phase":  {`phase != "Active"`, create + "want: deny"},
+		"the phase":  {`phase != "Active"`, create + "want: deny\n  " + asItIs},
 		"an arrival is only warned about": {
-			"false", "with: {Cluster/demo: {spec.paused: true}}\n  " + create + "want: warn",
+			"false", "with: {Cluster/demo: {spec.paused: true}}\n  " + create + "want: warn\n  " + asItIs,
 		},
 		"a missing key is a finding": {"object.spec.maxPods < 100", create + "want: deny\n  " +
 			`messages: ['[custom] spec.sku: it costs too much (the rule''s expression failed: "no such key: maxPods"); ask first']`},

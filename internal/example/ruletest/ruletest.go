@@ -50,8 +50,8 @@ func Run(t *testing.T, newRule func() rule.Rule) {
 }
 
 // Check runs one example with the rule alone: once on whole objects, and once
-// behind a cache that holds only what the rule declares. A message in the example
-// that ends in "..." need only begin the real one.
+// behind a cache that holds only what the rule declares. An example that denies or
+// warns must list its messages. One that ends in "..." need only begin the real one.
 func Check(t *testing.T, newRule func() rule.Rule, e example.Example) {
 	t.Helper()
 	eng := Engine(t, e, newRule().Describe().ID, func() []rule.Rule { return []rule.Rule{newRule()} })
@@ -148,11 +148,14 @@ func checkVerdict(ctx context.Context, eng *engine.Engine, state *engine.State, 
 		return verdict.Skipped[0]
 	}
 	outcome, messages := Outcome(verdict)
+	if e.Want != example.Allow && len(e.Messages) == 0 {
+		return fmt.Errorf("an example that wants %q must list its messages; it gets:\n  %s", e.Want, strings.Join(messages, "\n  "))
+	}
 	matches := func(got, want string) bool {
 		prefix, open := strings.CutSuffix(want, "...")
 		return got == want || (open && strings.HasPrefix(got, prefix))
 	}
-	if outcome != e.Want || (len(e.Messages) > 0 && !slices.EqualFunc(messages, e.Messages, matches)) {
+	if outcome != e.Want || !slices.EqualFunc(messages, e.Messages, matches) {
 		return fmt.Errorf("\ngot  %s: %s\nwant %s: %s", outcome, strings.Join(messages, "\n  "), e.Want, strings.Join(e.Messages, "\n  "))
 	}
 	for _, result := range verdict.Results {

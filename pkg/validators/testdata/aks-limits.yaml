@@ -15,6 +15,8 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.mode: System}
   want: deny
+  messages:
+  - '[aks-limits] spec.taints[0]: found {"effect":"NoSchedule","key":"a","value":"b"}, but AKS requires the key CriticalAddonsOnly or the effect PreferNoSchedule on a System pool''s taints...'
 
 - name: an old fault does not block another edit
   given: [aso]
@@ -31,6 +33,8 @@
   update: AzureASOManagedMachinePool/demo-apps
   set: {"spec.resources[0].spec.maxPods": 501}
   want: deny
+  messages:
+  - '[aks-limits] spec.resources[0].spec.maxPods: found 501, but AKS requires a whole number from 10 to 250...'
 
 - name: bad entries hide nothing
   given: [aso]
@@ -39,14 +43,16 @@
   want: deny
   messages:
   - '[aks-limits] spec.resources[3].spec.count: found "3", but ASO requires a value of type number; write it as that type, minding YAML''s quotes'
-  - '[aks-limits] spec.resources[3].spec.maxPods: ...'
-  - '[aks-limits] spec.resources[4].metadata.name: ...'
+  - '[aks-limits] spec.resources[3].spec.maxPods: found 9, but AKS requires a whole number from 10 to 250...'
+  - '[aks-limits] spec.resources[4].metadata.name: found "b-2", but AKS requires a pool name of at most 12 lowercase letters and digits (6 for Windows) that starts with a letter...'
 
 - name: an agent pool embedded in the infrastructure cluster
   given: [aso]
   update: AzureASOManagedCluster/demo
   set: {spec.resources: [{apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {maxPods: 9}}]}
   want: deny
+  messages:
+  - '[aks-limits] spec.resources[0].spec.maxPods: found 9, but AKS requires a whole number from 10 to 250...'
 
 - name: the controller fills in a subnet name that CAPZ would refuse on creation
   given: [classic]
@@ -73,7 +79,7 @@
   set: {spec.template.spec: {mode: User, sku: x, maxPods: 9}}
   want: deny
   messages:
-  - '[aks-limits] spec.template.spec.maxPods: ...'
+  - '[aks-limits] spec.template.spec.maxPods: found 9, but CAPZ requires a whole number from 10 to 250...'
 
 - name: a pool template that patches will complete
   create: AzureManagedMachinePoolTemplate/demo-pool
@@ -84,6 +90,8 @@
   create: AzureManagedControlPlaneTemplate/t
   set: {spec.template.spec: {version: v1.33, location: x, identityRef: {name: x}}}
   want: deny
+  messages:
+  - '[aks-limits] spec.template.spec.version: found "v1.33", but CAPZ requires a version with three numbers, such as v1.33.2...'
 
 - name: a control plane template that patches will complete
   create: AzureManagedControlPlaneTemplate/t
@@ -107,6 +115,8 @@
   create: AzureASOManagedMachinePool/demo-apps
   set: {"spec.resources[0].spec.osType": Windows}
   want: warn
+  messages:
+  - '[aks-limits] spec.resources[0].spec.osType: the pool runs Windows, but its control plane uses "kubenet", with which AKS allows only Linux...'
 
 - name: the same without a control plane
   given: [aso]
@@ -150,6 +160,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {"spec.resources[0].spec.networkProfile.networkDataplane": cilium}
   want: deny
+  messages:
+  - '[aks-limits] spec.resources[0].spec.networkProfile.networkDataplane: AKS allows only Linux pools with "cilium", but AzureASOManagedMachinePool "demo-apps" runs Windows...'
 
 - name: the same once that pool is being deleted
   given: [aso]
@@ -167,6 +179,8 @@
   create: AzureASOManagedControlPlane/demo
   set: {"spec.resources[0].spec.networkProfile.networkPlugin": kubenet}
   want: warn
+  messages:
+  - '[aks-limits] spec.resources[0].spec.networkProfile.networkPlugin: AKS allows only Linux pools with "kubenet", but AzureASOManagedMachinePool "demo-apps" runs Windows...'
 
 - name: a second pool behind a Basic load balancer
   given: [classic]
@@ -174,6 +188,8 @@
     AzureManagedControlPlane/demo: {spec.loadBalancerSKU: Basic}
   create: AzureManagedMachinePool/demo-apps
   want: deny
+  messages:
+  - '[aks-limits] spec: the cluster would have 2 pools, but AKS allows one with the Basic load balancer...'
 
 - name: the only pool behind one
   given: [classic]
@@ -189,6 +205,8 @@
     AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.loadBalancerSku": basic}
   create: MachinePool/demo-apps
   want: deny
+  messages:
+  - '[aks-limits] spec.template.spec.infrastructureRef: the cluster would have 2 pools, but AKS allows one with the Basic load balancer...'
 
 - name: the last pool that fits
   given: [classic, classic-spare]
@@ -210,6 +228,8 @@
   without: [MachinePool/demo-spare]
   create: AzureManagedMachinePool/demo-apps
   want: warn
+  messages:
+  - '[aks-limits] spec: the cluster would have 3 pools, but AKS allows 2...'
 
 - name: one of the others is being deleted
   given: [classic, classic-spare]
@@ -225,6 +245,8 @@
   update: AzureASOManagedMachinePool/demo-apps
   set: {spec.resources: [{apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {}}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: b}, spec: {}}]}
   want: deny
+  messages:
+  - '[aks-limits] spec: the cluster would have 3 pools, but AKS allows 2...'
 
 - name: 1000 replicas
   given: [aso]
@@ -245,6 +267,8 @@
   create: MachinePool/demo-apps
   set: {spec.replicas: 1001}
   want: deny
+  messages:
+  - '[aks-limits] spec.replicas: found 1001, but AKS allows 1000 nodes in a pool...'
 
 - name: 1001 replicas reported by an autoscaler
   given: [aso]
@@ -275,6 +299,8 @@
   create: Cluster/demo
   set: {spec.controlPlaneRef: null, spec.topology: {classRef: {name: std}, version: v1.33.2}, spec.clusterNetwork.services.cidrBlocks: [172.30.0.0/16]}
   want: deny
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks[0]: found "172.30.0.0/16", but AKS requires a range outside its reserved 169.254.0.0/16, 172.30.0.0/16, 172.31.0.0/16 and 192.0.2.0/24...'
 
 - name: a reserved range under another class
   given: [aso]
@@ -295,6 +321,8 @@
   update: Cluster/demo
   set: {spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16, "fd00::/108"]}
   want: deny
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks: the Cluster lists the ranges ["10.1.0.0/16","fd00::/108"], but CAPZ requires at most one for an AzureManagedControlPlane...'
 
 - name: two pod ranges meet a classic control plane
   given: [classic]
@@ -302,6 +330,8 @@
     Cluster/demo: {spec.clusterNetwork.pods.cidrBlocks: [10.1.0.0/16, "fd00::/64"]}
   create: AzureManagedControlPlane/demo
   want: deny
+  messages:
+  - '[aks-limits] spec: the Cluster lists the ranges ["10.1.0.0/16","fd00::/64"], but CAPZ requires at most one for an AzureManagedControlPlane...'
 
 - name: two service ranges in the ASO API
   given: [aso]
@@ -337,6 +367,8 @@
   create: AzureManagedControlPlane/demo
   set: {spec.virtualNetwork.subnet.cidrBlock: 10.1.0.0/24}
   want: deny
+  messages:
+  - '[aks-limits] spec.virtualNetwork.subnet.cidrBlock: the node subnet 10.1.0.0/24 overlaps the service range "10.1.0.0/16", which AKS refuses...'
 
 - name: the same in a network of another resource group
   given: [classic]
@@ -345,12 +377,16 @@
   create: AzureManagedControlPlane/demo
   set: {spec.virtualNetwork: {resourceGroup: net, subnet: {cidrBlock: 10.1.0.0/24}}}
   want: warn
+  messages:
+  - '[aks-limits] spec.virtualNetwork.subnet.cidrBlock: the node subnet 10.1.0.0/24 overlaps the service range "10.1.0.0/16", which AKS refuses...'
 
 - name: a subnet over the default service range
   given: [classic]
   create: AzureManagedControlPlane/demo
   set: {spec.virtualNetwork.subnet.cidrBlock: 10.0.0.0/24}
   want: warn
+  messages:
+  - '[aks-limits] spec.virtualNetwork.subnet.cidrBlock: the node subnet 10.0.0.0/24 overlaps the default service range 10.0.0.0/16, which AKS refuses...'
 
 - name: a kubenet pod range in the subnet
   given: [classic]
@@ -359,6 +395,8 @@
   update: Cluster/demo
   set: {spec.clusterNetwork.pods.cidrBlocks: [10.240.0.0/15]}
   want: deny
+  messages:
+  - '[aks-limits] spec.clusterNetwork.pods.cidrBlocks: the node subnet 10.240.0.0/16 overlaps the pod range "10.240.0.0/15", which AKS refuses...'
 
 - name: a pod range that Azure CNI does not use
   given: [classic]
@@ -381,12 +419,16 @@
   create: AzureManagedControlPlane/demo
   set: {spec.dnsServiceIP: 10.1.1.10}
   want: deny
+  messages:
+  - '[aks-limits] spec.dnsServiceIP: dnsServiceIP is "10.1.1.10", but AKS requires an address in the service range "10.1.0.0/24" other than its first...'
 
 - name: a DNS address without one
   given: [classic]
   create: AzureManagedControlPlane/demo
   set: {spec.dnsServiceIP: 10.1.0.10}
   want: deny
+  messages:
+  - '[aks-limits] spec.dnsServiceIP: dnsServiceIP is "10.1.0.10", but CAPZ requires a service range in the Cluster with it...'
 
 - name: the range leaves a classic DNS address behind
   given: [classic]
@@ -396,6 +438,8 @@
   update: Cluster/demo
   set: {spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/24]}
   want: deny
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks: dnsServiceIP is "10.1.0.10", but AKS requires an address in the service range "10.2.0.0/24" other than its first...'
 
 - name: the range and an embedded address change together, the range first
   given: [aso]
@@ -405,6 +449,8 @@
   update: Cluster/demo
   set: {spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/24]}
   want: warn
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks: dnsServiceIP is "10.1.0.10", but AKS requires an address in the service range "10.2.0.0/24" other than its first...'
 
 - name: and the address first
   given: [aso]
@@ -413,6 +459,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {"spec.resources[0].spec.networkProfile.dnsServiceIP": 10.2.0.10}
   want: warn
+  messages:
+  - '[aks-limits] spec.resources[0].spec.networkProfile.dnsServiceIP: dnsServiceIP is "10.2.0.10", but AKS requires an address in the service range "10.1.0.0/24" other than its first...'
 
 - name: the Spot price changes
   given: [classic]
@@ -447,6 +495,8 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.spotMaxPrice: 1}
   want: warn
+  messages:
+  - '[aks-limits] spec.spotMaxPrice: AKS cannot change the price from unset to 1 once it has created a pool...'
 
 - name: the Spot price of a pool without nodes changes
   given: [classic]
@@ -455,12 +505,16 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.spotMaxPrice: 2}
   want: warn
+  messages:
+  - '[aks-limits] spec.spotMaxPrice: AKS cannot change the price from 1 to 2 once it has created a pool...'
 
 - name: host encryption is turned on
   given: [classic]
   update: AzureManagedMachinePool/demo-apps
   set: {spec.enableEncryptionAtHost: true}
   want: deny
+  messages:
+  - '[aks-limits] spec.enableEncryptionAtHost: AKS cannot turn on host encryption once it has created a pool...'
 
 - name: host encryption is spelled out as off
   given: [classic]
@@ -475,12 +529,16 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.enableEncryptionAtHost: true}
   want: warn
+  messages:
+  - '[aks-limits] spec.enableEncryptionAtHost: AKS cannot turn on host encryption once it has created a pool...'
 
 - name: an upgrade to a version without a patch
   given: [classic]
   update: AzureManagedControlPlane/demo
   set: {spec.version: v1.34}
   want: deny
+  messages:
+  - '[aks-limits] spec.version: found "v1.34", but CAPZ requires a version with three numbers, such as v1.33.2...'
 
 - name: an update to what is no version is another rule's
   given: [classic]

@@ -20,7 +20,7 @@
     spec.azureEnvironment: azurepubliccloud
   want: deny
   messages:
-  - '[cloud-environment] spec.azureEnvironment...'
+  - '[cloud-environment] spec.azureEnvironment: "azurepubliccloud" is not a cloud that CAPZ knows, so it can never create the cluster...'
 
 - name: a mistyped cloud
   create: AzureCluster/demo
@@ -62,7 +62,7 @@
     spec.template.spec.azureEnvironment: Mars
   want: deny
   messages:
-  - '[cloud-environment] spec.template.spec.azureEnvironment...'
+  - '[cloud-environment] spec.template.spec.azureEnvironment: "Mars" is not a cloud that CAPZ knows, so it can never create the cluster...'
 
 - name: AzureClusterTemplate with the public cloud
   create: AzureClusterTemplate/t
@@ -76,7 +76,7 @@
     spec.template.spec.azureEnvironment: Mars
   want: deny
   messages:
-  - '[cloud-environment] spec.template.spec.azureEnvironment...'
+  - '[cloud-environment] spec.template.spec.azureEnvironment: "Mars" is not a cloud that CAPZ knows, so it can never create the cluster...'
 
 - name: AzureManagedControlPlaneTemplate with the public cloud
   create: AzureManagedControlPlaneTemplate/t

@@ -8,12 +8,16 @@
     AzureManagedCluster/demo: {metadata.labels: null, metadata.ownerReferences: null}
   delete: AzureManagedCluster/demo
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: this would destroy the cluster, and Cluster "demo" is labelled capz-guard/protect; if this is meant, remove that...'
 
 - name: a protected Cluster's ASO control plane
   given: [aso]
   with: {Cluster/demo: *label}
   delete: AzureASOManagedControlPlane/demo
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: this would destroy the cluster, and Cluster "demo" is labelled capz-guard/protect; if this is meant, remove that...'
 
 - name: a control plane that the protected Cluster does not refer to
   given: [classic]
@@ -60,6 +64,8 @@
     AzureCluster/own: {spec.identityRef: {name: demo, namespace: shared}}
   delete: shared/AzureClusterIdentity/demo
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: AzureCluster "own" in namespace "fleet" still uses this identity, and without it can be neither changed nor deleted; first point that cluster at another...'
 
 - name: an identity of the same name in another namespace
   given: [classic]
@@ -74,6 +80,8 @@
       metadata.annotations[clusterctl.cluster.x-k8s.io/delete-for-move]: ""
   delete: AzureClusterIdentity/demo
   want: warn
+  messages:
+  - '[deletion-protection] metadata.name: AzureManagedControlPlane "demo" in namespace "fleet" still uses this identity, and without it can be neither changed nor deleted; create the identity here again once...'
 
 - name: the identity of a teardown
   given: [classic]
@@ -103,6 +111,8 @@
   update: AzureASOManagedCluster/demo
   set: {spec.resources: null}
   want: warn
+  messages:
+  - '[deletion-protection] spec.resources: dropping or renaming ResourceGroup "demo-rg" leaves it in Azure with nothing to manage it, as its reconcile policy is "detach-on-delete"; restore the entry if that is...'
 
 - name: renaming a ManagedCluster that Azure never created
   given: [aso]
@@ -113,6 +123,8 @@
   set: &rename
     spec.resources[0].metadata.name: other
   want: warn
+  messages:
+  - '[deletion-protection] spec.resources: dropping or renaming ManagedCluster "demo" would delete it from Azure, with everything in it; Azure has not reported the cluster...'
 
 - name: renaming a ManagedCluster that has lost its status in a move
   given: [aso]
@@ -123,6 +135,8 @@
   update: AzureASOManagedControlPlane/demo
   set: *rename
   want: deny
+  messages:
+  - '[deletion-protection] spec.resources: dropping or renaming ManagedCluster "demo" would delete it from Azure, with everything in it; restore the entry; to give it...'
 
 - name: renaming a ManagedCluster with no status whose pools have nodes
   given: [aso]
@@ -131,6 +145,8 @@
   update: AzureASOManagedControlPlane/demo
   set: *rename
   want: deny
+  messages:
+  - '[deletion-protection] spec.resources: dropping or renaming ManagedCluster "demo" would delete it from Azure, with everything in it; restore the entry; to give it...'
 
 - name: the ManagedCluster moves down the list and to a newer API version
   given: [aso]
@@ -157,6 +173,8 @@
   update: AzureASOManagedMachinePool/demo-apps
   set: {spec.resources: []}
   want: deny
+  messages:
+  - '[deletion-protection] spec.resources: dropping or renaming ManagedClustersAgentPool "demo-apps" would delete it from Azure, and AzureASOManagedMachinePool "demo-apps" is labelled capz-guard/protect; if this is meant, remove that...'
 
 - name: the MachinePool of a labelled self-managed pool
   with: &self-managed
@@ -171,6 +189,8 @@
     AzureMachinePool/own: *label
   delete: MachinePool/own
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: this would delete a node pool, and AzureMachinePool "own" is labelled capz-guard/protect; if this is meant, remove that...'
 
 - name: a labelled self-managed pool leaves the topology
   with: *self-managed
@@ -188,3 +208,5 @@
     AzureManagedCluster/demo: {metadata.finalizers: null}
   delete: AzureManagedCluster/demo
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: this would destroy the cluster, and Cluster "demo" is labelled capz-guard/protect; if this is meant, remove that...'

@@ -205,7 +205,7 @@
   create: b/Cluster/demo
   want: deny
   messages:
-  - '[duplicate-target] spec.paused...'
+  - '[duplicate-target] spec.paused: in AzureManagedControlPlane "demo", AKS cluster "demo" in resource group "demo-rg" is also managed by AzureManagedControlPlane "demo" in namespace "fleet", so the two overwrite each other and deleting either deletes it...'
 
 - name: a paused Cluster comes after its control plane
   given: [classic]
@@ -228,6 +228,8 @@
   create: b/Cluster/demo
   set: {"metadata.labels[velero.io/restore-name]": r}
   want: warn
+  messages:
+  - '[duplicate-target] spec.paused: in AzureManagedControlPlane "demo", AKS cluster "demo" in resource group "demo-rg" is also managed by AzureManagedControlPlane "demo" in namespace "fleet", so the two overwrite each other and deleting either deletes it...'
 
 - name: a Cluster comes after a control plane with no subscription
   given: [classic]
@@ -239,7 +241,7 @@
   create: b/Cluster/demo
   want: warn
   messages:
-  - '[duplicate-target] spec.paused...'
+  - '[duplicate-target] spec.paused: in AzureManagedControlPlane "demo", AKS cluster "demo" in resource group "demo-rg" is also managed by AzureManagedControlPlane "demo" in namespace "fleet", so in one subscription the two overwrite each other and deleting either deletes it...'
 
 - name: a control plane's own pause ends
   given: [classic]
@@ -386,7 +388,7 @@
   create: MachinePool/demo-apps
   want: warn
   messages:
-  - '[duplicate-target] spec.template.spec.infrastructureRef.name...'
+  - '[duplicate-target] spec.template.spec.infrastructureRef.name: AzureManagedMachinePool "demo-sys" also has the Azure name "sys", so both manage one node pool and deleting either deletes it...'
 
 - name: a MachinePool joins a pool of its own name
   given: [classic]
@@ -431,7 +433,7 @@
     spec.resources[0].metadata.name: demo-sys
   want: deny
   messages:
-  - '[duplicate-target] spec.resources[0].metadata.name...'
+  - '[duplicate-target] spec.resources[0].metadata.name: ManagedClustersAgentPool "demo-sys" is also embedded in AzureASOManagedMachinePool "demo-sys", so the two overwrite each other and deleting either deletes it...'
 
 - name: an agent pool of its own
   given: [aso]
@@ -459,7 +461,7 @@
     spec.resources[0].spec.azureName: SYS
   want: warn
   messages:
-  - '[duplicate-target] spec.resources[0].spec.azureName...'
+  - '[duplicate-target] spec.resources[0].spec.azureName: AzureASOManagedMachinePool "demo-sys" also has the Azure name "SYS", so both manage one node pool and deleting either deletes it...'
 
 - name: old namesakes and another edit
   given: [aso]
@@ -481,7 +483,7 @@
     spec.resources: [null, {}, {apiVersion: resources.azure.com/v1, kind: ResourceGroup, metadata: {name: demo-rg}, spec: {}}]
   want: deny
   messages:
-  - '[duplicate-target] spec.resources[2].metadata.name...'
+  - '[duplicate-target] spec.resources[2].metadata.name: ResourceGroup "demo-rg" is also embedded in AzureASOManagedCluster "demo", so the two overwrite each other and deleting either deletes it...'
 
 - name: it takes the group over from a paused cluster
   given: [aso]
@@ -530,7 +532,7 @@
     spec.resources: [{apiVersion: resources.azure.com/v1, kind: ResourceGroup, metadata: {name: demo-rg}, spec: {}}, {apiVersion: network.azure.com/v1, kind: VirtualNetwork, metadata: {name: net}, spec: {}}]
   want: deny
   messages:
-  - '[duplicate-target] spec.resources[1].metadata.name...'
+  - '[duplicate-target] spec.resources[1].metadata.name: VirtualNetwork "net" is also embedded in AzureASOManagedMachinePool "demo-apps", so the two overwrite each other and deleting either deletes it...'
 
 - name: old shared entries are reordered
   given: [aso]
@@ -551,4 +553,4 @@
     spec.resources: [{apiVersion: containerservice.azure.com/v1, kind: ManagedClustersAgentPool, metadata: {name: demo-apps}, spec: {}}]
   want: deny
   messages:
-  - '[duplicate-target] spec.resources[0].metadata.name...'
+  - '[duplicate-target] spec.resources[0].metadata.name: ManagedClustersAgentPool "demo-apps" is also embedded in AzureASOManagedMachinePool "demo-apps", so the two overwrite each other and deleting either deletes it...'

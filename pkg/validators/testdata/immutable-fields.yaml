@@ -42,6 +42,8 @@
   set:
     spec.resources[0].spec.azureName: work
   want: deny
+  messages:
+  - '[immutable-fields] spec.resources[0].spec.azureName: "apps" would become "work", and ASO refuses that once the Azure resource exists; put the old value back, or...'
 
 - name: The resource group of a running cluster is moved
   given: [aso]
@@ -49,6 +51,8 @@
   set:
     spec.resources[0].spec.location: northeurope
   want: deny
+  messages:
+  - '[immutable-fields] spec.resources[0].spec.location: "westeurope" would become "northeurope", and Azure refuses that after creation; put the old value back, or...'
 
 - name: The resource group of a cluster that never ran is moved
   given: [aso]
@@ -58,6 +62,8 @@
   set:
     spec.resources[0].spec.location: northeurope
   want: warn
+  messages:
+  - '[immutable-fields] spec.resources[0].spec.location: "westeurope" would become "northeurope", and Azure refuses that after creation; go ahead if Azure has not...'
 
 - name: A topology's dry run is left to the real request
   given: [aso]
@@ -75,6 +81,8 @@
   set:
     spec.resources[0].spec.location: northeurope
   want: deny
+  messages:
+  - '[immutable-fields] spec.resources[0].spec.location: "westeurope" would become "northeurope", and Azure refuses that after creation; put the old value back, or...'
 
 - name: A template of the ASO API has no state in Azure
   with:
@@ -105,8 +113,8 @@
   set: {spec.scaleDownMode: Deallocate, spec.sku: Standard_D8s_v5}
   want: deny
   messages:
-  - '[immutable-fields] spec.sku: ...'
-  - '[immutable-fields] spec.scaleDownMode: ...'
+  - '[immutable-fields] spec.sku: "Standard_D4s_v5" would become "Standard_D8s_v5", and CAPZ refuses any change to it after creation...'
+  - '[immutable-fields] spec.scaleDownMode: "Delete" would become "Deallocate", and the setting extraRows refuses any change to it after creation...'
 
 - name: An extra row compares after defaults
   given: [classic]

@@ -14,7 +14,7 @@
     spec.resources[0].spec.orchestratorVersion: v1.33.2
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.orchestratorVersion...'
+  - '[pool-sync] spec.resources[0].spec.orchestratorVersion: "v1.33.2" contradicts "1.33.2" from MachinePool "demo-apps", so CAPZ stops reconciling...'
 
 - name: new pins that agree
   given: [aso]
@@ -82,7 +82,7 @@
     spec.resources[0].spec.count: 1
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.count...'
+  - '[pool-sync] spec.resources[0].spec.count: 1 contradicts 3 from MachinePool "demo-apps", so CAPZ stops reconciling...'
 
 - name: a pool arrives with a contradiction
   given: [aso]
@@ -94,7 +94,7 @@
     spec.resources[0].spec.count: 1
   want: warn
   messages:
-  - '[pool-sync] spec.resources[0].spec.count...'
+  - '[pool-sync] spec.resources[0].spec.count: 1 contradicts 3 from MachinePool "demo-apps", so CAPZ stops reconciling...'
 
 - name: a pin before its MachinePool
   given: [aso]
@@ -141,7 +141,7 @@
     spec.resources[0].spec.enableAutoScaling: true
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.count...'
+  - '[pool-sync] spec.resources[0].spec.count: 9 contradicts 3 from MachinePool "demo-apps", so CAPZ stops reconciling...'
 
 - name: autoscaling is turned off over an old count
   given: [aso]
@@ -190,7 +190,7 @@
     metadata.annotations[cluster.x-k8s.io/replicas-managed-by]: other
   want: warn
   messages:
-  - '[pool-sync] metadata.annotations[cluster.x-k8s.io/replicas-managed-by]...'
+  - '[pool-sync] metadata.annotations[cluster.x-k8s.io/replicas-managed-by]: "other" claims the replicas while AzureASOManagedMachinePool "demo-apps" has autoscaling on, so CAPZ stops reconciling...'
 
 - name: another manager claims a fixed pool
   given: [aso]
@@ -219,7 +219,7 @@
     spec.template.spec.version: v1.34.0
   want: warn
   messages:
-  - '[pool-sync] spec.template.spec.version...'
+  - '[pool-sync] spec.template.spec.version: "v1.34.0" contradicts "1.33.2", pinned in AzureASOManagedMachinePool "demo-apps", so CAPZ stops reconciling...'
 
 - name: an upgrade to a pin
   given: [aso]
@@ -353,11 +353,11 @@
   messages:
   - '[pool-sync] spec.resources[0]: unset is not...'
   - '[pool-sync] spec.resources[1]: 7 is not...'
-  - '[pool-sync] spec.resources[2].apiVersion...'
-  - '[pool-sync] spec.resources[2].kind...'
-  - '[pool-sync] spec.resources[2].metadata.name...'
-  - '[pool-sync] spec.resources[2].spec...'
-  - '[pool-sync] spec.resources[3].spec.count...'
+  - '[pool-sync] spec.resources[2].apiVersion: it is 1, so CAPZ cannot apply the entry...'
+  - '[pool-sync] spec.resources[2].kind: it is "", so CAPZ cannot apply the entry...'
+  - '[pool-sync] spec.resources[2].metadata.name: it is unset, so CAPZ cannot apply the entry...'
+  - '[pool-sync] spec.resources[2].spec: "x" is not an object, so CAPZ cannot apply it...'
+  - '[pool-sync] spec.resources[3].spec.count: 9 contradicts 3 from MachinePool "demo-apps", so CAPZ stops reconciling...'
 
 - name: an old malformed entry moves down
   given: [aso]
@@ -408,7 +408,7 @@
     spec.resources[0].metadata.annotations[serviceoperator.azure.com/reconcile-policy]: detach-on-delete
   want: warn
   messages:
-  - '[pool-sync] spec.resources[0].metadata.annotations[serviceoperator.azure.com/reconcile-policy]...'
+  - '[pool-sync] spec.resources[0].metadata.annotations[serviceoperator.azure.com/reconcile-policy]: "detach-on-delete" keeps CAPZ from setting "skip" on a pause, which holds up clusterctl move...'
 
 - name: a reconcile policy under a pause
   given: [aso]
@@ -420,7 +420,7 @@
     spec.resources[0].metadata.annotations[serviceoperator.azure.com/reconcile-policy]: manage
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].metadata.annotations[serviceoperator.azure.com/reconcile-policy]...'
+  - '[pool-sync] spec.resources[0].metadata.annotations[serviceoperator.azure.com/reconcile-policy]: the Cluster is paused and "manage" keeps CAPZ from setting "skip", which holds up clusterctl move...'
 
 - name: skip under a pause
   given: [aso]
@@ -451,7 +451,7 @@
     spec.resources[0].spec.agentPoolProfiles: []
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.agentPoolProfiles...'
+  - '[pool-sync] spec.resources[0].spec.agentPoolProfiles: it is set, but only CAPZ may fill it in, so CAPZ stops reconciling...'
 
 - name: a control plane pin that differs
   given: [aso]
@@ -479,7 +479,7 @@
     spec.version: v1.34.0
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.kubernetesVersion...'
+  - '[pool-sync] spec.resources[0].spec.kubernetesVersion: "1.33.2" is not "1.34.0", from spec.version, so CAPZ stops reconciling...'
 
 - name: an upgrade of both
   given: [aso]
@@ -510,7 +510,7 @@
     spec.resources[0].spec.networkProfile.serviceCidr: "10.2.0.0/16"
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.networkProfile.serviceCidr...'
+  - '[pool-sync] spec.resources[0].spec.networkProfile.serviceCidr: "10.2.0.0/16" contradicts "10.1.0.0/16" from Cluster "demo", so CAPZ stops reconciling...'
 
 - name: a new serviceCidr that agrees
   given: [aso]
@@ -541,7 +541,7 @@
     spec.resources[0].spec.networkProfile.serviceCidr: "10.2.0.0/16"
   want: warn
   messages:
-  - '[pool-sync] spec.resources[0].spec.networkProfile.serviceCidr...'
+  - '[pool-sync] spec.resources[0].spec.networkProfile.serviceCidr: "10.2.0.0/16" contradicts "10.1.0.0/16" from Cluster "demo", so CAPZ stops reconciling...'
 
 - name: a Cluster leaves its serviceCidr
   given: [aso]
@@ -555,7 +555,7 @@
     spec.clusterNetwork.services.cidrBlocks: ["10.2.0.0/16"]
   want: warn
   messages:
-  - '[pool-sync] spec.clusterNetwork.services.cidrBlocks[0]...'
+  - '[pool-sync] spec.clusterNetwork.services.cidrBlocks[0]: "10.2.0.0/16" contradicts "10.1.0.0/16", pinned in AzureASOManagedControlPlane "demo", so CAPZ stops reconciling...'
 
 - name: a Cluster takes up its serviceCidr
   given: [aso]
@@ -577,7 +577,7 @@
     spec.resources[0].spec.networkProfile.podCidr: "10.2.0.0/16"
   want: deny
   messages:
-  - '[pool-sync] spec.resources[0].spec.networkProfile.podCidr...'
+  - '[pool-sync] spec.resources[0].spec.networkProfile.podCidr: "10.2.0.0/16" contradicts "10.1.0.0/16" from Cluster "demo", so CAPZ stops reconciling...'
 
 - name: a new podCidr that agrees
   given: [aso]
@@ -608,7 +608,7 @@
     spec.resources[0].spec.networkProfile.podCidr: "10.2.0.0/16"
   want: warn
   messages:
-  - '[pool-sync] spec.resources[0].spec.networkProfile.podCidr...'
+  - '[pool-sync] spec.resources[0].spec.networkProfile.podCidr: "10.2.0.0/16" contradicts "10.1.0.0/16" from Cluster "demo", so CAPZ stops reconciling...'
 
 - name: a Cluster leaves its podCidr
   given: [aso]
@@ -622,7 +622,7 @@
     spec.clusterNetwork.pods.cidrBlocks: ["10.2.0.0/16"]
   want: warn
   messages:
-  - '[pool-sync] spec.clusterNetwork.pods.cidrBlocks[0]...'
+  - '[pool-sync] spec.clusterNetwork.pods.cidrBlocks[0]: "10.2.0.0/16" contradicts "10.1.0.0/16", pinned in AzureASOManagedControlPlane "demo", so CAPZ stops reconciling...'
 
 - name: a Cluster takes up its podCidr
   given: [aso]
@@ -649,7 +649,7 @@
     spec.resources[0].spec.aadProfile.managed: true
   want: warn
   messages:
-  - '[pool-sync] spec.resources[0].spec.operatorSpec.secrets...'
+  - '[pool-sync] spec.resources[0].spec.operatorSpec.secrets: ASO would write the Secret <cluster>-kubeconfig, which CAPZ needs for itself when local accounts are disabled...'
 
 - name: no local accounts and Cluster API's Secret
   given: [aso]
@@ -660,7 +660,7 @@
     spec.resources[0].spec.operatorSpec.secrets.userCredentials.name: demo-kubeconfig
   want: warn
   messages:
-  - '[pool-sync] spec.resources[0].spec.operatorSpec.secrets...'
+  - '[pool-sync] spec.resources[0].spec.operatorSpec.secrets: ASO would write the Secret <cluster>-kubeconfig, which CAPZ needs for itself when local accounts are disabled...'
 
 - name: no local accounts and another Secret
   given: [aso]
@@ -678,7 +678,7 @@
     spec.infrastructureRef.kind: AzureManagedCluster
   want: deny
   messages:
-  - '[pool-sync] spec.infrastructureRef.kind...'
+  - '[pool-sync] spec.infrastructureRef.kind: "AzureManagedCluster" cannot be paired with a control plane of kind "AzureASOManagedControlPlane", so CAPZ stops reconciling...'
 
 - name: a classic control plane in the ASO API
   given: [aso]
@@ -687,7 +687,7 @@
     spec.controlPlaneRef.kind: AzureManagedControlPlane
   want: deny
   messages:
-  - '[pool-sync] spec.infrastructureRef.kind...'
+  - '[pool-sync] spec.infrastructureRef.kind: "AzureASOManagedCluster" cannot be paired with a control plane of kind "AzureManagedControlPlane", so CAPZ stops reconciling...'
 
 - name: a Cluster with one reference so far
   given: [aso]
@@ -708,7 +708,7 @@
     spec.template.spec.infrastructureRef.kind: AzureManagedMachinePool
   want: deny
   messages:
-  - '[pool-sync] spec.template.spec.infrastructureRef.kind...'
+  - '[pool-sync] spec.template.spec.infrastructureRef.kind: an AzureManagedMachinePool cannot join Cluster "demo", whose control plane is of kind "AzureASOManagedControlPlane"...'
 
 - name: a MachinePool is pointed at the other API
   given: [classic]
@@ -717,7 +717,7 @@
     spec.template.spec.infrastructureRef.kind: AzureASOManagedMachinePool
   want: warn
   messages:
-  - '[pool-sync] spec.template.spec.infrastructureRef.kind...'
+  - '[pool-sync] spec.template.spec.infrastructureRef.kind: an AzureASOManagedMachinePool cannot join Cluster "demo", whose control plane is of kind "AzureManagedControlPlane"...'
 
 - name: an ASO API pool joins a classic cluster
   given: [aso]

@@ -35,11 +35,11 @@
     spec.providerIDList: [a, b, c, d, e, f, g]
   want: warn
   messages:
-  - '[provider-id] spec.providerIDList[0]...'
-  - '[provider-id] spec.providerIDList[1]...'
-  - '[provider-id] spec.providerIDList[2]...'
-  - '[provider-id] spec.providerIDList[3]...'
-  - '[provider-id] spec.providerIDList[4]...'
+  - '[provider-id] spec.providerIDList[0]: "a" can match no Node: it does not begin with azure:///...'
+  - '[provider-id] spec.providerIDList[1]: "b" can match no Node: it does not begin with azure:///...'
+  - '[provider-id] spec.providerIDList[2]: "c" can match no Node: it does not begin with azure:///...'
+  - '[provider-id] spec.providerIDList[3]: "d" can match no Node: it does not begin with azure:///...'
+  - '[provider-id] spec.providerIDList[4]: "e" can match no Node: it does not begin with azure:///...'
 
 - name: a repeated ID
   given: [aso]
@@ -132,7 +132,7 @@
     spec.providerIDList: ["azure:///subscriptions/0/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/a"]
   want: warn
   messages:
-  - '[provider-id] spec.providerIDList...'
+  - '[provider-id] spec.providerIDList[0]: "azure:///subscriptions/0/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/a" is also listed by AzureASOManagedMachinePool "demo-sys", so both claim its Node...'
 
 - name: a pool in another namespace
   given: [aso]
@@ -192,7 +192,7 @@
     spec.providerIDList: ["azure:///subscriptions/0/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/a"]
   want: warn
   messages:
-  - '[provider-id] spec.providerIDList...'
+  - '[provider-id] spec.providerIDList[0]: "azure:///subscriptions/0/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/a" is also listed by AzureASOManagedMachinePool "demo-sys", so both claim its Node...'
 
 - name: another provider's MachinePool
   given: [aso]

@@ -23,6 +23,8 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.mode: System}
   want: deny
+  messages:
+  - '[system-pool] spec.scaling.minSize: 0 would let System pool "demo-apps" autoscale to no nodes, which AKS refuses...'
 
 - name: an ASO pool autoscales to zero
   given: [aso]
@@ -46,6 +48,8 @@
   set:
     spec.resources[0].spec.count: 0
   want: deny
+  messages:
+  - '[system-pool] spec.resources[0].spec.count: 0 would leave System pool "demo-sys" with no nodes, which AKS refuses...'
 
 - name: dropping the agent pool's entry
   given: [aso]
@@ -60,6 +64,8 @@
   set:
     spec.resources[0].metadata.name: other
   want: deny
+  messages:
+  - '[system-pool] spec.resources: dropping or renaming the entry of System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
 - name: removing the entry's spec
   given: [aso]
@@ -67,6 +73,8 @@
   set:
     spec.resources[0].spec: null
   want: deny
+  messages:
+  - '[system-pool] spec.resources[0].spec: demoting System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
 - name: the entry moves down the list and to a newer API version
   given: [aso]
@@ -95,6 +103,8 @@
       spec.template.spec.infrastructureRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureManagedMachinePool, name: demo-sys}
   delete: MachinePool/demo-sys
   want: deny
+  messages:
+  - '[system-pool] spec.template.spec.infrastructureRef: deleting the MachinePool of System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
 - name: a MachinePool of another provider
   given: [classic]
@@ -139,6 +149,8 @@
   update: Cluster/demo
   set: {spec.topology.workers: null}
   want: deny
+  messages:
+  - '[system-pool] spec.topology.workers.machinePools: dropping the entry of System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
 - name: the topology drops a User pool
   given: [classic]
@@ -176,6 +188,8 @@
   update: Cluster/demo
   set: {spec.topology.workers.machinePools: [{name: next, class: user}]}
   want: deny
+  messages:
+  - '[system-pool] spec.topology.workers.machinePools: dropping the entry of System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
 - name: the topology replaces it with a pool whose mode is patched
   given: [classic]
@@ -192,6 +206,8 @@
   update: Cluster/demo
   set: {spec.topology.workers.machinePools: [{name: next, class: user}]}
   want: warn
+  messages:
+  - '[system-pool] spec.topology.workers.machinePools[0]: dropping the entry of System pool "demo-sys" leaves none unless the new pool "next" is one, which its ClusterClass does not settle...'
 
 - name: the topology scales its System pool to zero
   given: [classic]
@@ -209,6 +225,8 @@
   update: Cluster/demo
   set: {spec.topology.workers.machinePools: [{name: sys, class: system}, {name: next, class: system, replicas: 0}]}
   want: deny
+  messages:
+  - '[system-pool] spec.topology.workers.machinePools[1].replicas: 0 would leave System pool "next" with no nodes, which AKS refuses...'
 
 - name: a pool whose entry has left the topology is no survivor
   given: [classic, classic-spare]
@@ -219,6 +237,8 @@
       metadata.labels[topology.cluster.x-k8s.io/pool-name]: spare
   delete: MachinePool/demo-sys
   want: deny
+  messages:
+  - '[system-pool] spec.template.spec.infrastructureRef: deleting the MachinePool of System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
 - name: the topology controller takes back a pool whose MachinePool it could not make
   given: [classic]

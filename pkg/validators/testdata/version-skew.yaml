@@ -9,12 +9,16 @@
   update: AzureManagedControlPlane/demo
   set: {spec.version: 1.35.0}
   want: deny
+  messages:
+  - '[version-skew] spec.version: "1.35.0" skips a minor version from "v1.33.2", and AKS upgrades a control plane one minor at a time...'
 
 - name: another major
   given: [aso]
   update: AzureASOManagedControlPlane/demo
   set: {spec.version: v2.0.0}
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v2.0.0" skips a minor version from "v1.33.2", and AKS upgrades a control plane one minor at a time...'
 
 - name: an embedded version skips, without a patch
   given: [aso]
@@ -49,6 +53,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {spec.version: v1.35.0}
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor version from "v1.33.2", and AKS upgrades a control plane one minor at a time...'
 
 - name: a skip under long-term support
   given: [aso]
@@ -73,6 +79,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {spec.version: v1.35.0}
   want: warn
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor version from "v1.33.2", and AKS upgrades a control plane one minor at a time...'
 
 - name: a patch down
   given: [aso]
@@ -123,6 +131,8 @@
   update: AzureManagedControlPlane/demo
   set: {spec.version: v1.33.5}
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.33.5" is below the running version "v1.34.0", and AKS does not downgrade a control plane...'
 
 - name: another edit while the spec lags auto-upgrade
   given: [aso]
@@ -172,6 +182,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {spec.version: v1.35.0}
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" leaves MachinePool "demo-apps", at "v1.31.0", more than 3 minor versions behind, which AKS refuses...'
 
 - name: the same where auto-upgrade may have raised the pool
   given: [aso]
@@ -181,6 +193,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {spec.version: v1.35.0}
   want: warn
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" leaves MachinePool "demo-apps", at "v1.31.0", more than 3 minor versions behind, which AKS refuses...'
 
 - name: a long jump leaves a pinned pool four behind
   given: [aso]
@@ -191,6 +205,8 @@
   update: AzureASOManagedControlPlane/demo
   set: {spec.version: v1.35.0}
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" leaves agent pool "demo-apps", at "1.31", more than 3 minor versions behind, which AKS refuses...'
 
 - name: a control plane arrives far below a pool
   given: [aso]
@@ -198,12 +214,16 @@
     MachinePool/demo-apps: {spec.template.spec.version: v1.35.0}
   create: AzureASOManagedControlPlane/demo
   want: warn
+  messages:
+  - '[version-skew] spec.version: "v1.33.2" is two or more minor versions below MachinePool "demo-apps", at "v1.35.0", and AKS refuses a pool newer than its control plane...'
 
 - name: a pool a patch ahead
   given: [aso]
   update: MachinePool/demo-apps
   set: {spec.template.spec.version: v1.33.3}
   want: warn
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.33.3" is ahead of the control plane''s "v1.33.2", so AKS will refuse it until the control plane catches up...'
 
 - name: a pool two minors ahead
   given: [classic]
@@ -220,6 +240,8 @@
   update: MachinePool/demo-apps
   set: {spec.template.spec.version: v1.35.0}
   want: warn
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.35.0" is two or more minor versions ahead of the control plane''s "v1.33.2", and AKS refuses a pool newer than its control plane...'
 
 - name: the same before Azure has created the cluster
   given: [aso]
@@ -228,6 +250,8 @@
   update: MachinePool/demo-apps
   set: {spec.template.spec.version: v1.35.0}
   want: warn
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.35.0" is two or more minor versions ahead of the control plane''s "v1.33.2", and AKS refuses a pool newer than its control plane...'
 
 - name: the same without a control plane
   given: [aso]
@@ -294,6 +318,8 @@
   create: MachinePool/demo-apps
   set: {spec.template.spec.version: v1.30.0}
   want: warn
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.30.0" is more than 3 minor versions behind the control plane''s "v1.34.0", which AKS refuses...'
 
 - name: a new classic pool that CAPZ will raise
   given: [classic]
@@ -310,6 +336,8 @@
   update: MachinePool/demo-apps
   set: {spec.template.spec.version: v1.29.0}
   want: warn
+  messages:
+  - '[version-skew] spec.template.spec.version: "v1.29.0" is more than 3 minor versions behind the control plane''s "v1.33.2", which AKS refuses...'
 
 - name: a lagging pool is scaled
   given: [aso]
@@ -347,7 +375,7 @@
   set: {spec.resources: [7, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: a}, spec: {orchestratorVersion: 1.33}}, {apiVersion: containerservice.azure.com/v1api20250801, kind: ManagedClustersAgentPool, metadata: {name: b}, spec: {orchestratorVersion: 1.29.0}}]}
   want: deny
   messages:
-  - '[version-skew] spec.resources[2].spec.orchestratorVersion: ...'
+  - '[version-skew] spec.resources[2].spec.orchestratorVersion: "1.29.0" is more than 3 minor versions behind the control plane''s "v1.33.2", which AKS refuses...'
 
 - name: an entry of another cluster
   given: [aso]
@@ -398,6 +426,8 @@
   update: Cluster/demo
   set: {spec.topology.version: v1.33.1}
   want: deny
+  messages:
+  - '[version-skew] spec.topology.version: "v1.33.1" is below the running version "v1.33.2", and AKS does not downgrade a control plane...'
 
 - name: a topology skips outside AKS
   given: [aso]

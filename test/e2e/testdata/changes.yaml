@@ -6,22 +6,30 @@ system-pool:
   given: [aks]
   delete: AzureManagedMachinePool/demo-pool0
   want: deny
+  messages:
+  - '[system-pool] spec.mode: deleting System pool "demo-pool0" would leave cluster "demo" without one, which AKS refuses...'
 - name: its MachinePool is deleted
   given: [aks]
   delete: MachinePool/demo-pool0
   want: deny
+  messages:
+  - '[system-pool] spec.template.spec.infrastructureRef: deleting the MachinePool of System pool "demo-pool0" would leave cluster "demo" without one, which AKS refuses...'
 - name: it is demoted
   given: [aks]
   update: AzureManagedMachinePool/demo-pool0
   set:
     spec.mode: User
   want: deny
+  messages:
+  - '[system-pool] spec.mode: demoting System pool "demo-pool0" would leave cluster "demo" without one, which AKS refuses...'
 - name: it is scaled to zero
   given: [aks]
   scale: MachinePool/demo-pool0
   set:
     spec.replicas: 0
   want: deny
+  messages:
+  - '[system-pool] spec.replicas: 0 would leave System pool "demo-pool0" with no nodes, which AKS refuses...'
 - name: one of two is demoted
   given: [aks]
   with:
@@ -35,22 +43,30 @@ system-pool:
   given: [aks-aso]
   delete: AzureASOManagedMachinePool/demo-pool0
   want: deny
+  messages:
+  - '[system-pool] spec.resources[0].spec.mode: deleting System pool "demo-pool0" would leave cluster "demo" without one, which AKS refuses...'
 - name: its MachinePool is deleted
   given: [aks-aso]
   delete: MachinePool/demo-pool0
   want: deny
+  messages:
+  - '[system-pool] spec.template.spec.infrastructureRef: deleting the MachinePool of System pool "demo-pool0" would leave cluster "demo" without one, which AKS refuses...'
 - name: it is demoted
   given: [aks-aso]
   update: AzureASOManagedMachinePool/demo-pool0
   set:
     spec.resources[0].spec.mode: User
   want: deny
+  messages:
+  - '[system-pool] spec.resources[0].spec.mode: demoting System pool "demo-pool0" would leave cluster "demo" without one, which AKS refuses...'
 - name: it is scaled to zero
   given: [aks-aso]
   scale: MachinePool/demo-pool0
   set:
     spec.replicas: 0
   want: deny
+  messages:
+  - '[system-pool] spec.replicas: 0 would leave System pool "demo-pool0" with no nodes, which AKS refuses...'
 - name: one of two is demoted
   given: [aks-aso]
   with:
@@ -68,6 +84,8 @@ immutable-fields:
   set:
     spec.location: northeurope
   want: deny
+  messages:
+  - '[immutable-fields] spec.location: "westeurope" would become "northeurope", and CAPZ refuses any change to it after creation...'
 - name: a pool gets a node label
   given: [aks]
   update: AzureManagedMachinePool/demo-pool1
@@ -80,6 +98,8 @@ immutable-fields:
   set:
     spec.resources[0].spec.location: northeurope
   want: deny
+  messages:
+  - '[immutable-fields] spec.resources[0].spec.location: "westeurope" would become "northeurope", and Azure refuses that after creation...'
 - name: a pool gets a node label
   given: [aks-aso]
   update: AzureASOManagedMachinePool/demo-pool1
@@ -95,10 +115,14 @@ deletion-protection:
       metadata.labels[capz-guard/protect]: "true"
   delete: Cluster/demo
   want: deny
+  messages:
+  - '[deletion-protection] metadata.labels[capz-guard/protect]: this would destroy the cluster, and Cluster "demo" is labelled capz-guard/protect...'
 - name: the identity in use is deleted
   given: [aks]
   delete: AzureClusterIdentity/demo-identity
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: AzureManagedControlPlane "demo" in namespace "demo" still uses this identity, and without it can be neither changed nor deleted...'
 - name: a protected Cluster's control plane is deleted
   given: [aks-aso]
   with:
@@ -106,12 +130,16 @@ deletion-protection:
       metadata.labels[capz-guard/protect]: "true"
   delete: AzureASOManagedControlPlane/demo
   want: deny
+  messages:
+  - '[deletion-protection] metadata.name: this would destroy the cluster, and Cluster "demo" is labelled capz-guard/protect...'
 - name: the resource group is dropped
   given: [aks-aso]
   update: AzureASOManagedCluster/demo
   set:
     spec.resources: []
   want: deny
+  messages:
+  - '[deletion-protection] spec.resources: dropping or renaming ResourceGroup "demo" would delete it from Azure, with everything in it...'
 - name: an unprotected Cluster is deleted
   given: [aks]
   delete: Cluster/demo
@@ -128,12 +156,16 @@ aks-limits:
   set:
     spec.scaleSetPriority: Spot
   want: deny
+  messages:
+  - '[aks-limits] spec.scaleSetPriority: found "Spot", but AKS requires regular VMs in a System pool...'
 - name: a System pool is Spot
   given: [aks-aso]
   create: AzureASOManagedMachinePool/demo-pool0
   set:
     spec.resources[0].spec.scaleSetPriority: Spot
   want: deny
+  messages:
+  - '[aks-limits] spec.resources[0].spec.scaleSetPriority: found "Spot", but AKS requires regular VMs in a System pool...'
 - name: a User pool is Spot
   given: [aks]
   create: AzureManagedMachinePool/demo-pool1
@@ -154,6 +186,8 @@ version-skew:
   set:
     spec.version: v1.35.0
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor version from "v1.33.2", and AKS upgrades a control plane one minor at a time...'
 - name: it takes one step
   given: [aks]
   update: AzureManagedControlPlane/demo
@@ -166,6 +200,8 @@ version-skew:
   set:
     spec.version: v1.35.0
   want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor version from "v1.33.2", and AKS upgrades a control plane one minor at a time...'
 - name: it takes one step
   given: [aks-aso]
   update: AzureASOManagedControlPlane/demo
@@ -180,6 +216,8 @@ pool-sync:
   set:
     spec.resources[0].spec.count: 5
   want: deny
+  messages:
+  - '[pool-sync] spec.resources[0].spec.count: 5 contradicts 2 from MachinePool "demo-pool1", so CAPZ stops reconciling...'
 - name: Git resets autoscaled replicas
   given: [aks]
   with:
@@ -191,6 +229,8 @@ pool-sync:
   set:
     spec.replicas: 4
   want: warn
+  messages:
+  - '[pool-sync] spec.replicas: an autoscaler owns the count, so CAPZ will overwrite this change from 2 to 4...'
 - name: a pool is scaled
   given: [aks]
   scale: MachinePool/demo-pool1
@@ -211,12 +251,16 @@ cloud-environment:
   set:
     spec.azureEnvironment: AzureChinaCloud
   want: warn
+  messages:
+  - '[cloud-environment] spec.azureEnvironment: ASO is not set up for AzureChinaCloud, so it will not find the subscription...'
 - name: the cloud is unknown
   given: [aks]
   create: AzureManagedControlPlane/demo
   set:
     spec.azureEnvironment: AzureMoonCloud
   want: deny
+  messages:
+  - '[cloud-environment] spec.azureEnvironment: "AzureMoonCloud" is not a cloud that CAPZ knows, so it can never create the cluster...'
 - name: the cloud is the public one
   given: [aks]
   create: AzureManagedControlPlane/demo
@@ -231,6 +275,8 @@ provider-id:
   set:
     spec.providerIDList: [node-0]
   want: warn
+  messages:
+  - '[provider-id] spec.providerIDList[0]: "node-0" can match no Node: it does not begin with azure:///...'
 - name: a node is replaced
   given: [aks]
   update: AzureManagedMachinePool/demo-pool1
@@ -244,6 +290,8 @@ provider-id:
   set:
     spec.providerIDList: [node-0]
   want: warn
+  messages:
+  - '[provider-id] spec.providerIDList[0]: "node-0" can match no Node: it does not begin with azure:///...'
 - name: a node is replaced
   given: [aks-aso]
   update: AzureASOManagedMachinePool/demo-pool1
@@ -259,12 +307,16 @@ duplicate-target:
   set:
     spec.name: pool0
   want: warn
+  messages:
+  - '[duplicate-target] spec.name: AzureManagedMachinePool "demo-pool0" also has the Azure name "pool0", so both manage one node pool and deleting either deletes it...'
 - name: two pools embed one agent pool
   given: [aks-aso]
   create: AzureASOManagedMachinePool/demo-pool1
   set:
     spec.resources[0].metadata.name: demo-pool0
   want: deny
+  messages:
+  - '[duplicate-target] spec.resources[0].metadata.name: ManagedClustersAgentPool "demo-pool0" is also embedded in AzureASOManagedMachinePool "demo-pool0", so the two overwrite each other and deleting either deletes it...'
 - name: a pool has names of its own
   given: [aks]
   create: AzureManagedMachinePool/demo-pool1

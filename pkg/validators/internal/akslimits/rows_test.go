@@ -119,22 +119,28 @@ func runScenarios(t *testing.T, name string) {
 	examples, err := example.Parse(map[string]string{"AzureManagedControlPlane/demo": `
 - {name: a name with windows, given: [classic], with: {AzureManagedControlPlane/my-Windows: &spec {spec: {version: v1.33.2, location: x, resourceGroupName: x, identityRef: {name: x}}}},
    create: AzureManagedControlPlane/my-Windows, want: deny, messages: ['[limits] metadata.name: found "my-Windows", but CAPZ requires a name without...']}
-- {name: a name with microsoft, with: {AzureManagedControlPlane/microsoft1: *spec}, create: AzureManagedControlPlane/microsoft1, want: deny}
+- {name: a name with microsoft, with: {AzureManagedControlPlane/microsoft1: *spec}, create: AzureManagedControlPlane/microsoft1, want: deny,
+   messages: ['[limits] metadata.name: found "microsoft1", but CAPZ requires a name without...']}
 - {name: a name with a dot, with: {AzureManagedControlPlane/a.b: *spec}, create: AzureManagedControlPlane/a.b, set: {spec.dnsPrefix: ab},
    want: deny, messages: ['[limits] metadata.name: found "a.b", but AKS requires a cluster name...']}
-- {name: a name too short for a DNS prefix, with: {AzureManagedControlPlane/a: *spec}, create: AzureManagedControlPlane/a, want: deny}
+- {name: a name too short for a DNS prefix, with: {AzureManagedControlPlane/a: *spec}, create: AzureManagedControlPlane/a, want: deny,
+   messages: ['[limits] metadata.name: found "a", but CAPZ requires 2 to 54 letters, digits and inner hyphens in a name that stands in for dnsPrefix...']}
 - {name: the same with a prefix, with: {AzureManagedControlPlane/a: *spec}, create: AzureManagedControlPlane/a, set: {spec.dnsPrefix: ab}, want: allow}
 - {name: a reserved network and subnet, given: [classic], create: AzureManagedControlPlane/demo,
    set: {spec.virtualNetwork: {cidrBlock: 172.31.0.0/16, subnet: {cidrBlock: 172.31.0.0/24}}}, want: deny,
    messages: ['[limits] spec.virtualNetwork.cidrBlock: ...', '[limits] spec.virtualNetwork.subnet.cidrBlock: ...']}
 - {name: a DNS address and no Cluster yet, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: 10.1.0.10}, want: allow}
-- {name: a DNS address that does not end in 10, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: 10.1.0.110}, want: deny}
-- {name: no DNS address at all, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: x.10}, want: deny}
+- {name: a DNS address that does not end in 10, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: 10.1.0.110}, want: deny,
+   messages: ['[limits] spec.dnsServiceIP: found "10.1.0.110", but CAPZ requires an IP address that ends in .10...']}
+- {name: a DNS address that is no IP address, with: {AzureManagedControlPlane/ab: *spec}, create: AzureManagedControlPlane/ab, set: {spec.dnsServiceIP: x.10}, want: deny,
+   messages: ['[limits] spec.dnsServiceIP: found "x.10", but CAPZ requires an IP address...']}
 `, "Cluster/demo": `
 - {name: overlay pods span a reserved range, given: [aso], with: &overlay {AzureASOManagedControlPlane/demo: {"spec.resources[0].spec.networkProfile.networkPluginMode": overlay}},
-   update: Cluster/demo, set: {spec.clusterNetwork.pods.cidrBlocks: [172.16.0.0/12]}, want: deny}
+   update: Cluster/demo, set: {spec.clusterNetwork.pods.cidrBlocks: [172.16.0.0/12]}, want: deny,
+   messages: ['[limits] spec.clusterNetwork.pods.cidrBlocks[0]: found "172.16.0.0/12", but AKS requires a pod range, with overlay or kubenet, that spans none of its reserved...']}
 - {name: overlay pods overlap the services, given: [aso], with: *overlay, update: Cluster/demo,
-   set: {spec.clusterNetwork: {pods: {cidrBlocks: [10.4.0.0/14]}, services: {cidrBlocks: [10.5.0.0/16]}}}, want: warn}
+   set: {spec.clusterNetwork: {pods: {cidrBlocks: [10.4.0.0/14]}, services: {cidrBlocks: [10.5.0.0/16]}}}, want: warn,
+   messages: ['[limits] spec.clusterNetwork.pods.cidrBlocks[0]: found "10.4.0.0/14", but AKS expects a pod range, with overlay or kubenet, apart from the service range...']}
 - {name: overlay pods beside the services, given: [aso], with: *overlay, update: Cluster/demo,
    set: {spec.clusterNetwork: {pods: {cidrBlocks: [10.4.0.0/14]}, services: {cidrBlocks: [10.8.0.0/16]}}}, want: allow}
 `}[name])
