@@ -20,13 +20,13 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-// The file's apiVersion and kind.
+// APIVersion and Kind identify a configuration file.
 const (
 	APIVersion = "capz-guard/v1"
 	Kind       = "Config"
 )
 
-// maxSize is that of a ConfigMap.
+// maxSize is the size limit of a ConfigMap, which is where the chart keeps the file.
 const maxSize = 1 << 20
 
 // Rules returns a new instance of every rule, with its default settings.
@@ -54,7 +54,7 @@ type Overrides struct {
 	MaxDuration string `json:"maxDuration" doc:"How far away an expiry may be, such as 8h. The default is 24h."`
 }
 
-// RuleSection maps rule IDs to their configuration. Its shape depends on the rules, so it is checked apart.
+// RuleSection maps rule IDs to their configuration. Its shape depends on the rules, so configureRules checks it.
 type RuleSection struct{}
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -166,7 +166,7 @@ func customRule(node *yaml.Node, spec celrule.Spec, others []rule.Rule) (rule.Ru
 	if slices.ContainsFunc(others, func(r rule.Rule) bool { return r.Describe().ID == spec.ID }) {
 		return nil, errorAt(member(node, "id"), "there is already a rule %s", object.Quote(spec.ID))
 	}
-	// An engine of its own checks the declaration while its line is known.
+	// Building an engine from this rule alone checks its declaration here, where an error can name the line.
 	if _, err := engine.New([]rule.Rule{custom}, engine.Policy{}); err != nil {
 		return nil, errorAt(node, "%v", err)
 	}

@@ -27,7 +27,7 @@ func expand(paths []string) ([]string, error) {
 	return w.files, nil
 }
 
-// add takes a file that the user named whatever it is. In a folder it takes
+// add takes any file that the user named. Within a folder it takes only
 // regular files with a manifest's extension, and nothing hidden.
 func (w *fileLister) add(path string, named bool) error {
 	info, err := os.Stat(path)

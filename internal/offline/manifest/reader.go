@@ -32,7 +32,8 @@ func read(paths []string, stdin io.Reader, lenient bool) (*reader, error) {
 	if lenient {
 		r.walker.OnDuplicate = func(key *yaml.Node, fault *yamlnode.Error) {
 			if r.duplicates[key] == nil {
-				r.duplicates[key] = r.record(fault, false)
+				r.record(fault, false)
+				r.duplicates[key] = r.faults[len(r.faults)-1]
 			}
 		}
 	}
@@ -41,10 +42,11 @@ func read(paths []string, stdin io.Reader, lenient bool) (*reader, error) {
 			r.file = "<stdin>"
 		}
 		if data, err := readFile(path, stdin); err != nil {
-			r.fatal = append(r.fatal, r.record(yamlnode.Errorf(0, "%s", fileError(path, err).Cause), true))
+			r.record(yamlnode.Errorf(0, "%s", fileError(path, err).Cause), true)
+			r.fatal = append(r.fatal, r.faults[len(r.faults)-1])
 		} else if fault := r.readText(data); fault != nil {
-			if recorded := r.record(fault, true); r.walker.Exhausted() {
-				r.fatal = append(r.fatal, recorded)
+			if r.record(fault, true); r.walker.Exhausted() {
+				r.fatal = append(r.fatal, r.faults[len(r.faults)-1])
 				break
 			}
 		}
@@ -73,10 +75,8 @@ func (r *reader) readText(data []byte) *yamlnode.Error {
 	return r.collectEach(roots, typeMeta{}, yamlnode.Position{})
 }
 
-func (r *reader) record(fault *yamlnode.Error, unread bool) *Error {
-	recorded := &Error{File: r.file, Line: fault.Line, Cause: fault.Cause, Unread: unread}
-	r.faults = append(r.faults, recorded)
-	return recorded
+func (r *reader) record(fault *yamlnode.Error, unread bool) {
+	r.faults = append(r.faults, &Error{File: r.file, Line: fault.Line, Cause: fault.Cause, Unread: unread})
 }
 
 func join(faults []*Error) error {

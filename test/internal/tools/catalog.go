@@ -51,7 +51,7 @@ var catalog = map[string]program{
 		pkg: "github.com/prometheus/prometheus/cmd/prometheus",
 	},
 	"promtool": {
-		// conda-forge's prometheus package leaves it out.
+		// conda-forge's prometheus package does not include promtool.
 		debian: []string{"promtool", "prometheus"}, dir: "prometheus",
 		pkg: "github.com/prometheus/prometheus/cmd/promtool",
 	},
