@@ -30,7 +30,7 @@ func (c ControlPlane) Settings() Field {
 	return Spec(c.Object)
 }
 
-// Version returns the field that asks for a Kubernetes version.
+// Version returns the field that asks for a Kubernetes version, which may be a classic control plane's ASO patch.
 func (c ControlPlane) Version() Field {
 	version := Spec(c.Object).At("version")
 	if version.Text() == "" && c.ASO() {
@@ -38,7 +38,7 @@ func (c ControlPlane) Version() Field {
 			return embedded
 		}
 	}
-	return version
+	return patched(c.Object, "kubernetesVersion", version)
 }
 
 // RunningVersion returns the version that Azure reports. It is "" until Azure has created the cluster.

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -26,11 +27,11 @@ func BaseNeeds() Needs {
 				"spec.template.spec.version", machinePoolRefPath + ".kind", machinePoolRefPath + ".name",
 				labelPath(TopologyPoolLabel), annotationPath(PausedAnnotation), annotationPath(ReplicasManagedByAnnotation)}},
 			{Kind: kinds.ClassicPool, NonEmpty: []string{"spec.providerIDList"},
-				Paths: linked("status.replicas", labelPath(TopologyPoolLabel), "spec.mode", "spec.name", "spec.scaling")},
+				Paths: linked("status.replicas", labelPath(TopologyPoolLabel), "spec.mode", "spec.name", "spec.scaling", asospec.PoolPatchesPath)},
 			{Kind: kinds.ASOPool, NonEmpty: []string{"spec.providerIDList"}, Paths: slices.Concat(
 				linked("status.replicas", labelPath(TopologyPoolLabel)),
 				ResourcePaths("mode", "azureName", "enableAutoScaling", "minCount", "maxCount"))},
-			{Kind: kinds.ClassicControlPlane, Paths: linked("spec.version", "status.version")},
+			{Kind: kinds.ClassicControlPlane, Paths: linked("spec.version", "status.version", asospec.ControlPlanePatchesPath)},
 			{Kind: kinds.ASOControlPlane, Paths: slices.Concat(linked("spec.version", "status.version"),
 				ResourcePaths("kubernetesVersion"))},
 		},

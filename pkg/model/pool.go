@@ -3,6 +3,7 @@ package model
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -21,6 +22,8 @@ func (p Pool) ASO() bool {
 
 // Settings returns what describes the pool to Azure: the spec of a classic
 // pool, or that of an ASO API pool's first embedded agent pool.
+// It leaves out a classic pool's ASO patches. Mode, System, AzureName and
+// Autoscaling honour them, and a field that a patch decides has that patch's path.
 func (p Pool) Settings() Field {
 	if p.ASO() {
 		return FirstResource(p.Object, kinds.AgentPool).Spec()
@@ -29,17 +32,19 @@ func (p Pool) Settings() Field {
 }
 
 // Mode returns the field that says System, User or Gateway.
-func (p Pool) Mode() Field { return p.Settings().At("mode") }
+func (p Pool) Mode() Field { return patched(p.Object, "mode", p.Settings().At("mode")) }
 
 // System reports whether this is a System pool.
-func (p Pool) System() bool { return p.Settings().Value.Field("mode").Is("System") }
+func (p Pool) System() bool {
+	return patched(p.Object, "mode", Field{Value: p.Settings().Value.Field("mode")}).Is("System")
+}
 
 // AzureName returns the field that names the pool in Azure.
 func (p Pool) AzureName() Field {
 	if p.ASO() {
 		return FirstResource(p.Object, kinds.AgentPool).AzureName()
 	}
-	if name := p.Settings().At("name"); name.Text() != "" || p.Object == nil {
+	if name := patched(p.Object, "azureName", p.Settings().At("name")); name.Text() != "" || p.Object == nil {
 		return name
 	}
 	// A cached object holds its name in Ref alone.
@@ -52,7 +57,19 @@ func (p Pool) Autoscaling() (on bool, minimum, maximum Field) {
 	if p.ASO() {
 		return settings.Get("enableAutoScaling").True(), settings.At("minCount"), settings.At("maxCount")
 	}
-	return settings.Get("scaling").Exists(), settings.At("scaling.minSize"), settings.At("scaling.maxSize")
+	on = settings.Get("scaling").Exists()
+	if enabled, path := asospec.PatchesOf(p.Object).Lookup("enableAutoScaling"); path != "" {
+		on = enabled.True()
+	}
+	return on, patched(p.Object, "minCount", settings.At("scaling.minSize")), patched(p.Object, "maxCount", settings.At("scaling.maxSize"))
+}
+
+// patched returns what a classic object's patches put in a field of the ASO object's spec, or else unpatched.
+func patched(o *object.Object, field string, unpatched Field) Field {
+	if value, path := asospec.PatchesOf(o).Lookup(field); path != "" {
+		return Field{Value: value, parent: path}
+	}
+	return unpatched
 }
 
 // HasNodes reports whether Azure has created the pool: it lists provider IDs or reports replicas.

@@ -48,8 +48,10 @@ func (*moveRelease) Mutate(ctx context.Context, req *rule.Request) ([]object.Edi
 	marked := pool.Annotation(model.DeleteForMoveAnnotation).Exists() && req.Changed("metadata.annotations") &&
 		(!req.Old.Annotation(model.DeleteForMoveAnnotation).Exists() || pool.Get("metadata.annotations").Equal(onlyMoveMark))
 	emptied := pool.Get("metadata.finalizers").Len() == 0 && req.Old.Get("metadata.finalizers").Len() > 0
+	// CAPZ's webhook goes by spec.mode, whatever the pool's ASO patches say.
+	system := pool.Get("spec.mode").Is("System")
 	// A terminating pool's DELETE is behind it.
-	if (!marked && !emptied) || !pool.System() || pool.Terminating() || pool.Label(model.ClusterNameLabel) == "" {
+	if (!marked && !emptied) || !system || pool.Terminating() || pool.Label(model.ClusterNameLabel) == "" {
 		return nil, nil
 	}
 	// The pause may be too recent for the cache, or already over.

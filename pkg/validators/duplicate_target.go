@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -46,7 +47,7 @@ func (*duplicateTarget) Describe() rule.Info {
 	targets := []rule.Target{
 		{Kind: kinds.ClassicControlPlane, Operations: create},
 		{Kind: kinds.ClassicControlPlane, Operations: update, Fields: []string{duplicatetarget.PausedPath}, FailOpen: true},
-		{Kind: kinds.ClassicPool, Operations: writes, Fields: []string{"spec.name"}, FailOpen: true},
+		{Kind: kinds.ClassicPool, Operations: writes, Fields: []string{"spec.name", asospec.PoolPatchesPath}, FailOpen: true},
 		{Kind: kinds.MachinePool, Operations: writes, Fields: []string{duplicatetarget.PoolRefPath}, FailOpen: true, Condition: aks.MachinePoolCondition},
 		{Kind: kinds.Cluster, Operations: writes, Fields: []string{"spec.paused"}, FailOpen: true, Condition: aks.ClusterCondition},
 	}

@@ -51,7 +51,7 @@ func (r *immutableFields) Prepare() error {
 }
 
 func (r *immutableFields) Describe() rule.Info {
-	targets := immutablefields.EmbeddedTargets()
+	targets := slices.Concat(immutablefields.EmbeddedTargets(), immutablefields.SentTargets())
 	for _, table := range r.tables {
 		targets = append(targets, table.Targets()...)
 	}
@@ -61,6 +61,7 @@ func (r *immutableFields) Describe() rule.Info {
 		Description: fmt.Sprintf(strings.TrimSpace(immutableFieldsPage), immutablefields.Markdown(immutablefields.CAPZ()), immutablefields.EmbeddedMarkdown()),
 		Examples:    immutableFieldsExamples,
 		Targets:     targets,
+		Needs:       immutablefields.SentNeeds(),
 		Inspects:    immutablefields.EmbeddedFields(),
 	}
 }
@@ -69,10 +70,12 @@ func (r *immutableFields) Validate(ctx context.Context, req *rule.Request) (find
 	if req.Operation != rule.Update {
 		return nil, nil
 	}
+	check := immutablefields.CheckSent
 	if immutablefields.Embeds(req.Kind()) {
-		if findings, err = immutablefields.CheckEmbedded(ctx, req); err != nil {
-			return nil, err
-		}
+		check = immutablefields.CheckEmbedded
+	}
+	if findings, err = check(ctx, req); err != nil {
+		return nil, err
 	}
 	for _, table := range r.byKind[req.Kind()] {
 		more, err := table.Check(&req.Change)

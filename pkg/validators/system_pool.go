@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -40,10 +41,11 @@ relies on a new pool whose mode the ClusterClass does not settle.
 **Admitted:** a move, a teardown, and the removal of a pool whose Cluster is gone.
 
 A pool is no survivor if it or its MachinePool is terminating, or if its entry has left the topology. A pool
-that no MachinePool refers to cannot stand in for one that has a MachinePool.`,
+that no MachinePool refers to cannot stand in for one that has a MachinePool. A classic pool's mode and size are
+read after its asoManagedClustersAgentPoolPatches, so a patch can promote or demote it.`,
 		Examples: systemPoolExamples,
 		Targets: []rule.Target{
-			{Kind: kinds.ClassicPool, Operations: rule.On(rule.Create, rule.Update, rule.Delete), Fields: []string{"spec.mode", "spec.scaling"}},
+			{Kind: kinds.ClassicPool, Operations: rule.On(rule.Create, rule.Update, rule.Delete), Fields: []string{"spec.mode", "spec.scaling", asospec.PoolPatchesPath}},
 			{Kind: kinds.ASOPool, Operations: rule.On(rule.Create, rule.Update, rule.Delete), Fields: []string{"spec.resources"}},
 			{
 				Kind: kinds.MachinePool, Operations: rule.On(rule.Update, rule.Delete),
@@ -75,7 +77,7 @@ func (s *systemPool) Validate(ctx context.Context, req *rule.Request) (rule.Find
 		return nil, err
 	}
 	removals, err := systempool.CheckRemoval(ctx, req, s.AllowWhilePaused)
-	return append(findings, removals...), err
+	return aks.WarnIfUnread(req.Object, append(findings, removals...)), err
 }
 
 // machinePoolLinks are the fields that tie a MachinePool to its pool and its cluster.

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/rule"
 	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
@@ -25,6 +26,7 @@ func (*versionSkew) Describe() rule.Info {
 		Description: `CAPZ accepts these versions, and Azure then refuses them on every reconcile. The rule reads a control plane's
 version or embedded kubernetesVersion, a Cluster's topology version, a MachinePool's version and each embedded
 orchestratorVersion, whenever one is set or changed. A version without a patch equals every patch of its minor.
+In the classic API, the versions, the support plan and the upgrade channel are read after the ASO patches.
 
 | Change | Outcome |
 |---|---|
@@ -44,7 +46,8 @@ The check command sees the whole commit. It also denies a pool left behind by an
 too far from a control plane that is new or has long-term support.`,
 		Examples: versionSkewExamples,
 		Targets: []rule.Target{
-			{Kind: kinds.ClassicControlPlane, Operations: write, Fields: []string{"spec.version"}},
+			{Kind: kinds.ClassicControlPlane, Operations: write, Fields: []string{"spec.version", asospec.ControlPlanePatchesPath}},
+			{Kind: kinds.ClassicPool, Operations: write, Fields: []string{asospec.PoolPatchesPath}, Condition: "object.?spec.?asoManagedClustersAgentPoolPatches.hasValue()"},
 			{Kind: kinds.ASOControlPlane, Operations: write, Fields: []string{"spec.version", "spec.resources"}},
 			{Kind: kinds.ASOPool, Operations: write, Fields: []string{"spec.resources"}},
 			{Kind: kinds.MachinePool, Operations: write, Fields: []string{"spec.template.spec.version"}, Condition: aks.MachinePoolCondition},
@@ -55,5 +58,6 @@ too far from a control plane that is new or has long-term support.`,
 }
 
 func (*versionSkew) Validate(ctx context.Context, req *rule.Request) (rule.Findings, error) {
-	return versionskew.Check(ctx, req)
+	findings, err := versionskew.Check(ctx, req)
+	return aks.WarnIfUnread(req.Object, findings), err
 }

@@ -166,7 +166,8 @@ func (m *move) sourceRefusals(source installation) (findings []report.Finding) {
 	release := m.engine.Rule("move-release")
 	seen := map[string]bool{}
 	for _, n := range m.graph.sequence {
-		if n.Kind != kinds.ClassicPool || !(model.Pool{Object: n.Object}).System() || n.Label(model.ClusterNameLabel) == "" || seen[n.cluster] {
+		// CAPZ's webhook goes by spec.mode, whatever the pool's ASO patches say.
+		if n.Kind != kinds.ClassicPool || !n.Get("spec.mode").Is("System") || n.Label(model.ClusterNameLabel) == "" || seen[n.cluster] {
 			continue
 		}
 		seen[n.cluster] = true

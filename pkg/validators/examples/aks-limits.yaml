@@ -25,3 +25,12 @@
   set:
     spec.taints: [{key: CriticalAddonsOnly, value: "true", effect: NoSchedule}]
   want: allow
+
+- name: A patch lacks its closing brace
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches[0]: the patch starts like JSON but is not JSON (unexpected end of JSON input), so CAPZ stops reconciling; write an object in JSON or YAML, such as {"spec": {...}}, or remove the patch'

@@ -32,3 +32,15 @@
     spec.dnsPrefix: demo
     spec.networkPlugin: azure
   want: allow
+
+- name: A running cluster's service range is replaced
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.services.cidrBlocks: [192.168.0.0/16]
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [172.20.0.0/16]
+  want: warn
+  messages:
+  - '[immutable-fields] spec.clusterNetwork.services.cidrBlocks[0]: networkProfile.serviceCidr "192.168.0.0/16" would become "172.20.0.0/16", and Azure is not known to allow that after creation; if the change is refused, put the old value back, then create a new cluster with the new value and move the workloads to it'

@@ -545,3 +545,268 @@
   update: AzureManagedControlPlane/demo
   set: {spec.version: latest}
   want: allow
+
+- name: a patch in YAML
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ["spec:\n  maxPods: 50\n"]
+  want: allow
+
+- name: a patch that is no YAML
+  given: [classic]
+  create: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{}', 'spec: [']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClusterPatches[1]: the patch is neither JSON nor YAML (...'
+
+- name: a list of operations for a patch
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['[{"op": "remove", "path": "/spec/sku"}]']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClusterPatches[0]: the patch is not an object...'
+
+- name: a broken patch stays and moves
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{}', '{"spec": {"maxPods": 50}']
+  want: allow
+
+- name: one of two broken patches is corrected
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{', '{x']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{}', '{x']
+  want: allow
+
+- name: a second broken patch
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{', '{"a":']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches[1]: the patch starts like JSON...'
+
+- name: patches that are not read
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.scaling: {minSize: 1}
+    spec.asoManagedClustersAgentPoolPatches: ["a: &a [*a]"]
+  want: warn
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches: not judged: the patches could not be read within the limits of 100 patches and 64 KiB...'
+  - '[aks-limits] spec.scaling.maxSize: found nothing...'
+
+- name: a patch breaks a limit
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 500}}', '{"spec": {"tags": {}}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches[0]: in the patched maxPods, found 500, but AKS requires a whole number from 10 to 250; choose one in that range'
+
+- name: a later patch restores the limit
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 500}}', '{"spec": {"maxPods": null}}']
+  want: allow
+
+- name: a patch that broke a limit before
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 500}}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"tags": {}}}', '{"spec": {"maxPods": 500}}']
+  want: allow
+
+- name: a patch of the wrong type
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": "50"}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches[0]: in the patched maxPods, found "50", but ASO requires a value of type number...'
+
+- name: a patch promotes a Spot pool
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.scaleSetPriority: Spot
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "System"}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches: in the patched scaleSetPriority, found "Spot", but AKS requires regular VMs...'
+
+- name: a taint on a pool that a patch promotes
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "System"}}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.taints: [{key: a, value: b, effect: NoSchedule}]
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches: in the patched nodeTaints[0], found "a=b:NoSchedule", but AKS requires...'
+
+- name: a taint on a pool that a patch demotes
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-sys:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "User"}}']
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.taints: [{key: a, value: b, effect: NoSchedule}]
+  want: allow
+
+- name: a fault in the spec that a patch only mentions
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.taints: [{key: a, value: b, effect: NoSchedule}]
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"tags": {"nodeTaints": "x"}}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.taints[0]: found...'
+
+- name: a patch does not lift a check of CAPZ
+  given: [classic]
+  create: AzureManagedMachinePool/demo-apps
+  set:
+    spec.maxPods: 500
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.maxPods: found 500, but CAPZ requires...'
+
+- name: a patch turns on host encryption
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"enableEncryptionAtHost": true}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches[0]: AKS cannot turn on host encryption...'
+
+- name: host encryption moves from a patch to the spec
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"enableEncryptionAtHost": true}}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: null
+    spec.enableEncryptionAtHost: true
+  want: allow
+
+- name: a patch sets a reserved service range
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"serviceCidr": "172.30.0.0/16"}}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClusterPatches[0]: in the patched networkProfile.serviceCidr, found "172.30.0.0/16", but AKS requires a range outside...'
+
+- name: a patched service range overlaps the subnet
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"serviceCidr": "10.240.0.0/20"}}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClusterPatches[0]: the node subnet 10.240.0.0/16 overlaps the patched networkProfile.serviceCidr "10.240.0.0/20"...'
+
+- name: a patch replaces the Cluster's faulty ranges
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"serviceCidr": "10.1.0.0/16", "dnsServiceIP": "10.1.0.10", "podCidr": "10.2.0.0/16"}}}']
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [10.240.0.0/20]
+    spec.clusterNetwork.pods.cidrBlocks: [172.30.0.0/16]
+  want: allow
+
+- name: a patch that only mentions the Cluster's range
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"tags": {"serviceCidr": "x"}}}']
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [10.240.0.0/20]
+  want: deny
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks: the node subnet 10.240.0.0/16 overlaps the service range...'
+
+- name: a patched service range leaves the DNS address behind
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"serviceCidr": "10.2.0.0/16"}}}']
+  want: warn
+  messages:
+  - '[aks-limits] spec.asoManagedClusterPatches[0]: CAPZ would send dnsServiceIP "10.1.0.10" with serviceCidr "10.2.0.0/16"...'
+
+- name: the Cluster's range leaves a patched DNS address behind
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"dnsServiceIP": "10.1.0.53"}}}']
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/16]
+  want: warn
+  messages:
+  - '[aks-limits] spec.clusterNetwork.services.cidrBlocks: CAPZ would send dnsServiceIP "10.1.0.53" with serviceCidr "10.2.0.0/16"...'
+
+- name: a pool patched to Windows joins a cluster patched to Cilium
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"networkDataplane": "cilium"}}}']
+  create: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"osType": "Windows"}}']
+  want: deny
+  messages:
+  - '[aks-limits] spec.asoManagedClustersAgentPoolPatches[0]: the pool runs Windows, but its control plane uses "cilium"...'
+
+- name: a Windows pool joins a cluster that a patch has taken off kubenet
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.networkPlugin: kubenet
+      spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"networkPlugin": "azure", "networkPluginMode": "overlay"}}}']
+  create: AzureManagedMachinePool/demo-apps
+  set:
+    spec.osType: Windows
+  want: allow

@@ -554,3 +554,12 @@
   want: deny
   messages:
   - '[duplicate-target] spec.resources[0].metadata.name: ManagedClustersAgentPool "demo-apps" is also embedded in AzureASOManagedMachinePool "demo-apps", so the two overwrite each other and deleting either deletes it...'
+
+- name: a patch gives a pool another's name
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"azureName": "sys"}}']
+  want: warn
+  messages:
+  - '[duplicate-target] spec.asoManagedClustersAgentPoolPatches[0]: AzureManagedMachinePool "demo-sys" also has the Azure name "sys"...'

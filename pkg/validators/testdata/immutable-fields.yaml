@@ -123,3 +123,271 @@
   update: AzureManagedMachinePool/demo-apps
   set: {spec.scaleDownMode: null}
   want: allow
+
+- name: a patch renames a pool
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"azureName": "web"}}']
+  want: deny
+  messages:
+  - '[immutable-fields] spec.asoManagedClustersAgentPoolPatches[0]: azureName "apps" would become "web", and ASO refuses that once the Azure resource exists...'
+
+- name: a patch renames a pool that has no nodes
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      status: {ready: false}
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"azureName": "web"}}']
+  want: warn
+  messages:
+  - '[immutable-fields] spec.asoManagedClustersAgentPoolPatches[0]: azureName "apps" would become "web"...'
+
+- name: a patch resizes a pool
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"vmSize": "Standard_D8s_v5"}}']
+  want: warn
+  messages:
+  - '[immutable-fields] spec.asoManagedClustersAgentPoolPatches[0]: vmSize "Standard_D4s_v5" would become "Standard_D8s_v5", and Azure allows that only in preview...'
+
+- name: a patch changes the operating system
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {}}', '{"spec": {"osType": "Windows"}}']
+  want: deny
+  messages:
+  - '[immutable-fields] spec.asoManagedClustersAgentPoolPatches[1]: osType "Linux" would become "Windows"...'
+
+- name: a patch repeats the spec
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.spotMaxPrice: 300m
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"osType": "Linux", "azureName": "apps", "spotMaxPrice": 0.3}}']
+  want: allow
+
+- name: the patch that a pool runs with is removed
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.maxPods: 30
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: null
+  want: deny
+  messages:
+  - '[immutable-fields] spec.asoManagedClustersAgentPoolPatches: maxPods 50 would become 30...'
+
+- name: the patch that a pool fails with is removed
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.maxPods: 30
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}}']
+      status.ready: false
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: null
+  want: warn
+  messages:
+  - '[immutable-fields] spec.asoManagedClustersAgentPoolPatches: maxPods 50 would become 30, and Azure refuses that after creation; go ahead if this undoes a patch that was refused...'
+
+- name: a broken patch is corrected
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.maxPods: 30
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}}']
+  want: allow
+
+- name: patches that are not read
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.maxPods: 30
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"maxPods": 50}}']
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ["a: &a [*a]"]
+  want: allow
+
+- name: a change to the spec beside a patch is reported once
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.osType: Windows
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"tags": {}}}']
+  want: deny
+  messages:
+  - '[immutable-fields] spec.osType: "Linux" would become "Windows", and CAPZ refuses...'
+
+- name: a patch moves a cluster
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"location": "northeurope"}}']
+  want: deny
+  messages:
+  - '[immutable-fields] spec.asoManagedClusterPatches[0]: location "westeurope" would become "northeurope"...'
+
+- name: a patch moves a cluster to another group
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"owner": {"name": "other"}}}']
+  want: deny
+  messages:
+  - '[immutable-fields] spec.asoManagedClusterPatches[0]: owner {"name":"demo-rg"} would become {"name":"other"}...'
+
+- name: a patch that moved a cluster is removed
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"location": "northeurope"}}']
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: null
+  want: warn
+  messages:
+  - '[immutable-fields] spec.asoManagedClusterPatches: location "northeurope" would become "westeurope"...'
+
+- name: the patch that keeps a cluster on overlay is removed
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"networkPluginMode": "overlay"}}}']
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: null
+  want: deny
+  messages:
+  - '[immutable-fields] spec.asoManagedClusterPatches: networkProfile.networkPluginMode "overlay" would be removed...'
+
+- name: a patch replaces the Cluster's service range
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"serviceCidr": "10.2.0.0/16"}}}']
+  want: warn
+  messages:
+  - '[immutable-fields] spec.asoManagedClusterPatches[0]: networkProfile.serviceCidr "10.1.0.0/16" would become "10.2.0.0/16"...'
+
+- name: a service range that a patch replaces
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16]
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"networkProfile": {"serviceCidr": "10.2.0.0/16"}}}']
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/16]
+  want: allow
+
+- name: a service range is spelled out
+  given: [classic]
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [10.0.0.0/16]
+  want: allow
+
+- name: a new service range in the ASO API
+  given: [aso]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.services.cidrBlocks: [10.1.0.0/16]
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.services.cidrBlocks: [10.2.0.0/16]
+  want: warn
+  messages:
+  - '[immutable-fields] spec.clusterNetwork.services.cidrBlocks[0]: networkProfile.serviceCidr "10.1.0.0/16" would become "10.2.0.0/16"...'
+
+- name: a pod range is replaced in the classic API
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/16]
+    AzureManagedControlPlane/demo:
+      spec.networkPluginMode: overlay
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.pods.cidrBlocks: [10.8.0.0/16]
+  want: warn
+  messages:
+  - '[immutable-fields] spec.clusterNetwork.pods.cidrBlocks[0]: networkProfile.podCidr "10.4.0.0/16" would become "10.8.0.0/16"...'
+
+- name: a pod range is widened in the classic API
+  given: [classic]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/16]
+    AzureManagedControlPlane/demo:
+      spec.networkPluginMode: overlay
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/14]
+  want: allow
+
+- name: a pod range is replaced in the ASO API
+  given: [aso]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/16]
+    AzureASOManagedControlPlane/demo:
+      spec.resources[0].spec.networkProfile.networkPluginMode: overlay
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.pods.cidrBlocks: [10.8.0.0/16]
+  want: warn
+  messages:
+  - '[immutable-fields] spec.clusterNetwork.pods.cidrBlocks[0]: networkProfile.podCidr "10.4.0.0/16" would become "10.8.0.0/16"...'
+
+- name: a pod range is widened in the ASO API
+  given: [aso]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/16]
+    AzureASOManagedControlPlane/demo:
+      spec.resources[0].spec.networkProfile.networkPluginMode: overlay
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/14]
+  want: allow
+
+- name: a pod range that no pod uses
+  given: [aso]
+  with:
+    Cluster/demo:
+      spec.clusterNetwork.pods.cidrBlocks: [10.4.0.0/16]
+  update: Cluster/demo
+  set:
+    spec.clusterNetwork.pods.cidrBlocks: [10.8.0.0/16]
+  want: allow
+
+- name: a new pod range on the way to overlay
+  given: [aso]
+  with:
+    AzureASOManagedControlPlane/demo:
+      spec.resources[0].spec.networkProfile.networkPlugin: kubenet
+      spec.resources[0].spec.networkProfile.podCidr: 10.4.0.0/16
+  update: AzureASOManagedControlPlane/demo
+  set:
+    spec.resources[0].spec.networkProfile.networkPlugin: azure
+    spec.resources[0].spec.networkProfile.networkPluginMode: overlay
+    spec.resources[0].spec.networkProfile.podCidr: 10.8.0.0/16
+  want: allow

@@ -250,3 +250,122 @@
   without: [MachinePool/demo-sys]
   delete: AzureManagedMachinePool/demo-sys
   want: allow
+
+- name: a patch demotes the last System pool
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "User"}}']
+  want: deny
+  messages:
+  - '[system-pool] spec.asoManagedClustersAgentPoolPatches[0]: demoting System pool "demo-sys" would leave...'
+
+- name: a patch in YAML demotes it
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{}', 'spec: {mode: User}']
+  want: deny
+  messages:
+  - '[system-pool] spec.asoManagedClustersAgentPoolPatches[1]: demoting...'
+
+- name: a later patch keeps it System
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "User"}}', '{"spec": {"mode": "System"}}']
+  want: allow
+
+- name: a patch that only mentions a mode
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"tags": {"mode": "User"}}}']
+  want: allow
+
+- name: a pool that a patch promotes survives
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "System"}}']
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.mode: User
+  want: allow
+
+- name: a pool that a patch demotes does not survive
+  given: [classic, classic-spare]
+  with:
+    AzureManagedMachinePool/demo-spare:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "User"}}']
+  delete: AzureManagedMachinePool/demo-sys
+  want: deny
+  messages:
+  - '[system-pool] spec.mode: deleting...'
+
+- name: the patch that kept a pool System is removed
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-sys:
+      spec.mode: User
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "System"}}']
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: null
+  want: deny
+  messages:
+  - '[system-pool] spec.mode: demoting...'
+
+- name: the mode moves from the spec to a patch
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.mode: User
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "System"}}']
+  want: allow
+
+- name: a patch autoscales a System pool to zero
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"enableAutoScaling": true, "minCount": 0, "maxCount": 3}}']
+  want: deny
+  messages:
+  - '[system-pool] spec.asoManagedClustersAgentPoolPatches[0]: 0 would let System pool "demo-sys" autoscale to no nodes...'
+
+- name: a patch raises a minimum of zero
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.scaling: {minSize: 0, maxSize: 3}
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"minCount": 1}}']
+  want: allow
+
+- name: a patch gives a System pool no nodes
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"count": 0}}']
+  want: deny
+  messages:
+  - '[system-pool] spec.asoManagedClustersAgentPoolPatches[0]: 0 would leave System pool "demo-sys" with no nodes...'
+
+- name: a demotion beside patches that are not read
+  given: [classic]
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.mode: User
+    spec.asoManagedClustersAgentPoolPatches: ["a: &a [*a]"]
+  want: warn
+  messages:
+  - '[system-pool] spec.mode: demoting...'
+
+- name: a broken patch is removed
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-sys:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "System"']
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    spec.asoManagedClustersAgentPoolPatches: null
+  want: allow

@@ -436,3 +436,88 @@
   update: Cluster/demo
   set: {spec.topology.version: v1.35.0}
   want: allow
+
+- name: a patch only mentions long-term support
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"tags": {"supportPlan": "AKSLongTermSupport"}}}']
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.35.0
+  want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor...'
+
+- name: a later patch ends long-term support
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"supportPlan": "AKSLongTermSupport"}}', '{"spec": {"supportPlan": "KubernetesOfficial"}}']
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.35.0
+  want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor...'
+
+- name: a later patch removes the support plan
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ['{"spec": {"supportPlan": "AKSLongTermSupport"}}', '{"spec": {"supportPlan": null}}']
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.35.0
+  want: deny
+  messages:
+  - '[version-skew] spec.version: "v1.35.0" skips a minor...'
+
+- name: patches that are not read may set the support plan
+  given: [classic]
+  with:
+    AzureManagedControlPlane/demo:
+      spec.asoManagedClusterPatches: ["a: &a [*a]"]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.35.0
+  want: allow
+
+- name: a patch skips a minor
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"kubernetesVersion": "1.35.0"}}']
+  want: deny
+  messages:
+  - '[version-skew] spec.asoManagedClusterPatches[0]: "1.35.0" skips a minor...'
+
+- name: a patch downgrades
+  given: [classic]
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.asoManagedClusterPatches: ['{"spec": {"kubernetesVersion": "1.32.0"}}']
+  want: deny
+  messages:
+  - '[version-skew] spec.asoManagedClusterPatches[0]: "1.32.0" is below the running version...'
+
+- name: a patch puts a pool far ahead
+  given: [classic]
+  update: AzureManagedMachinePool/demo-apps
+  set:
+    spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"orchestratorVersion": "1.35.0"}}']
+  want: deny
+  messages:
+  - '[version-skew] spec.asoManagedClustersAgentPoolPatches[0]: "1.35.0" is two or more minor versions ahead...'
+
+- name: a patch has raised a pool past its MachinePool's version
+  given: [classic]
+  with:
+    MachinePool/demo-apps:
+      spec.template.spec.version: v1.30.0
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"orchestratorVersion": "1.33.2"}}']
+  update: AzureManagedControlPlane/demo
+  set:
+    spec.version: v1.34.0
+  want: allow

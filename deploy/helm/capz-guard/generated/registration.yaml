@@ -55,11 +55,19 @@ rules:
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
         operation: UPDATE
-        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["mode", "scaling"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["asoManagedClustersAgentPoolPatches", "mode", "scaling"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
   - id: immutable-fields
     route: validate
     mode: deny
     targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?controlPlaneRef.?kind.orValue('') in ['AzureManagedControlPlane', 'AzureASOManagedControlPlane']) && (
+            object.?spec.?clusterNetwork.?pods.?cidrBlocks != oldObject.?spec.?clusterNetwork.?pods.?cidrBlocks ||
+            object.?spec.?clusterNetwork.?services.?cidrBlocks != oldObject.?spec.?clusterNetwork.?services.?cidrBlocks)
       - resources:
           - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
           - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
@@ -118,6 +126,10 @@ rules:
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
         operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?asoManagedClusterPatches != oldObject.?spec.?asoManagedClusterPatches
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
+        operation: UPDATE
         condition: |-
           request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (
             ["aadProfile", "addonProfiles", "azureEnvironment", "disableLocalAccounts", "dnsPrefix", "dnsServiceIP", "extensions", "httpProxyConfig", "loadBalancerSKU", "location", "networkDataplane", "networkPlugin", "networkPluginMode", "networkPolicy", "nodeResourceGroupName", "outboundType", "resourceGroupName", "sshPublicKey", "subscriptionID", "version"].exists(f, object.?spec[?f] != oldObject.?spec[?f]) ||
@@ -142,6 +154,10 @@ rules:
             ["azureKeyVaultKms", "defender", "imageCleaner", "workloadIdentity"].exists(f, object.?spec.?template.?spec.?securityProfile[?f] != oldObject.?spec.?template.?spec.?securityProfile[?f]) ||
             object.?spec.?template.?spec.?virtualNetwork.?cidrBlock != oldObject.?spec.?template.?spec.?virtualNetwork.?cidrBlock ||
             ["cidrBlock", "name"].exists(f, object.?spec.?template.?spec.?virtualNetwork.?subnet[?f] != oldObject.?spec.?template.?spec.?virtualNetwork.?subnet[?f]))
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?asoManagedClustersAgentPoolPatches != oldObject.?spec.?asoManagedClustersAgentPoolPatches
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
         operation: UPDATE
@@ -267,7 +283,7 @@ rules:
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
         operation: UPDATE
-        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["apiServerAccessProfile", "autoUpgradeProfile", "autoscalerProfile", "dnsPrefix", "dnsServiceIP", "extensions", "identity", "identityRef", "loadBalancerProfile", "loadBalancerSKU", "location", "networkDataplane", "networkPlugin", "networkPluginMode", "networkPolicy", "outboundType", "securityProfile", "sku", "sshPublicKey", "version", "virtualNetwork"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["apiServerAccessProfile", "asoManagedClusterPatches", "autoUpgradeProfile", "autoscalerProfile", "dnsPrefix", "dnsServiceIP", "extensions", "identity", "identityRef", "loadBalancerProfile", "loadBalancerSKU", "location", "networkDataplane", "networkPlugin", "networkPluginMode", "networkPolicy", "outboundType", "securityProfile", "sku", "sshPublicKey", "version", "virtualNetwork"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
         operation: UPDATE
@@ -281,7 +297,7 @@ rules:
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
         operation: UPDATE
-        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["enableEncryptionAtHost", "mode", "nodeLabels", "scaleDownMode", "scaling", "spotMaxPrice", "taints"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["asoManagedClustersAgentPoolPatches", "enableEncryptionAtHost", "mode", "nodeLabels", "scaleDownMode", "scaling", "spotMaxPrice", "taints"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
   - id: version-skew
     route: validate
     mode: deny
@@ -315,7 +331,15 @@ rules:
       - resources:
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
         operation: UPDATE
-        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?version != oldObject.?spec.?version
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["asoManagedClusterPatches", "version"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: CREATE
+        condition: request.operation == "CREATE" && (object.?spec.?asoManagedClustersAgentPoolPatches.hasValue())
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
+        operation: UPDATE
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?asoManagedClustersAgentPoolPatches.hasValue()) && object.?spec.?asoManagedClustersAgentPoolPatches != oldObject.?spec.?asoManagedClustersAgentPoolPatches
   - id: pool-sync
     route: validate
     mode: deny
@@ -504,7 +528,7 @@ rules:
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
         operation: UPDATE
         failOpen: true
-        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec.?name != oldObject.?spec.?name
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["asoManagedClustersAgentPoolPatches", "name"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
   - id: move-release
     route: mutate
     mode: "on"

@@ -3,9 +3,9 @@
 package aks
 
 import (
-	"bytes"
 	"iter"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -54,11 +54,27 @@ func DenyIf(certain bool, finding rule.Finding) rule.Finding {
 	return finding
 }
 
-// Patches reports whether the ASO patches of a classic pool or control plane
-// mention a word. What they set in Azure need not be what the spec says.
-func Patches(spec object.Value, word string) bool {
-	patches := spec.Field("asoManagedClusterPatches").Or(spec.Field("asoManagedClustersAgentPoolPatches"))
-	return bytes.Contains(patches.Raw(), []byte(word))
+// Patched returns what a classic object's patches put in a field of the ASO object's
+// spec, at the path of the patch that decides it. If none does, it returns unpatched.
+func Patched(o *object.Object, field string, unpatched model.Field) model.Field {
+	value, path := asospec.PatchesOf(o).Lookup(field)
+	if path == "" {
+		return unpatched
+	}
+	patched := model.FieldOf(o, path)
+	patched.Value = value
+	return patched
+}
+
+// WarnIfUnread weakens denials to warnings if an object's patches are too large
+// to be read, since they may change whatever the findings rest on.
+func WarnIfUnread(o *object.Object, findings rule.Findings) rule.Findings {
+	if len(findings) > 0 && asospec.PatchesOf(o).OverLimit {
+		for i := range findings {
+			findings[i] = DenyIf(findings[i].Final, findings[i])
+		}
+	}
+	return findings
 }
 
 // Owns reports whether an embedded agent pool is in a control plane's cluster,

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -52,11 +53,11 @@ func checkAlone(req *rule.Request) rule.Findings {
 	switch o.Kind {
 	case kinds.ClassicPool, kinds.ClassicPoolTemplate:
 		s.spec, s.template = model.Spec(o).Value, o.Kind == kinds.ClassicPoolTemplate
-		s.run(classicPoolRows)
+		s.runClassic(o, classicPoolRows, asoPoolRows)
 	case kinds.ClassicControlPlane, kinds.ClassicControlPlaneTemplate:
 		s.spec, s.template = model.Spec(o).Value, o.Kind == kinds.ClassicControlPlaneTemplate
 		s.labelled = o.Label(model.ClusterNameLabel) != ""
-		s.run(classicControlPlaneRows)
+		s.runClassic(o, classicControlPlaneRows, managedClusterRows)
 	default:
 		s.aso = true
 		for i, entry := range aks.Entries(o) {
@@ -83,8 +84,8 @@ func Targets() []rule.Target {
 	// Cluster API's label patch makes CAPZ fill in these two, and must pass while the webhook is down.
 	controlPlaneFields := watched(classicControlPlaneRows, "fleetsMember", "resourceGroupName")
 	return []rule.Target{
-		target(kinds.ClassicPool, append(poolFields, "spec.enableEncryptionAtHost")...),
-		target(kinds.ClassicControlPlane, controlPlaneFields...),
+		target(kinds.ClassicPool, append(poolFields, "spec.enableEncryptionAtHost", asospec.PoolPatchesPath)...),
+		target(kinds.ClassicControlPlane, append(controlPlaneFields, asospec.ControlPlanePatchesPath)...),
 		{Kind: kinds.ClassicControlPlane, Operations: rule.On(rule.Update), Fields: []string{"spec.fleetsMember"}, FailOpen: true},
 		target(kinds.ClassicPoolTemplate, "spec.template.spec"),
 		target(kinds.ClassicControlPlaneTemplate, "spec.template.spec"),
@@ -142,7 +143,7 @@ func Needs() model.Needs {
 		{Kind: kinds.ClassicControlPlane, Paths: []string{
 			"spec.networkPlugin", "spec.networkPluginMode", "spec.networkDataplane", "spec.loadBalancerSKU", "spec.dnsServiceIP",
 			"spec.resourceGroupName", "spec.virtualNetwork.name", "spec.virtualNetwork.resourceGroup",
-			"spec.virtualNetwork.subnet.cidrBlock", "spec.asoManagedClusterPatches"}},
+			"spec.virtualNetwork.subnet.cidrBlock"}},
 		{Kind: kinds.ASOControlPlane, Paths: model.ResourcePaths("networkProfile.networkPlugin", "networkProfile.networkPluginMode",
 			"networkProfile.networkDataplane", "networkProfile.loadBalancerSku", "networkProfile.dnsServiceIP", "networkProfile.serviceCidr")},
 		topology.ClassRead,

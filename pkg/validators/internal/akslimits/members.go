@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -15,7 +16,7 @@ import (
 // countAgentPools counts the agent pools that a pool object stands for, and those that run Windows.
 func countAgentPools(pool *object.Object) (all, windows int) {
 	if pool == nil || pool.Kind != kinds.ASOPool {
-		if pool.Get("spec.osType").Is("Windows") {
+		if osType(pool).Is("Windows") {
 			windows = 1
 		}
 		return 1, windows
@@ -49,7 +50,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 	}
 	// Until Azure has created it, an ASO API cluster's network may be corrected in the same commit.
 	settled := controlPlane.RunningVersion() != "" || !controlPlane.ASO() || req.Has(model.WholeCommit)
-	settled = settled && !aks.Patches(controlPlane.Get("spec"), "networkProfile")
+	settled = settled && !asospec.PatchesOf(controlPlane.Object).OverLimit
 
 	var findings rule.Findings
 	path := "spec"
@@ -74,7 +75,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 		return nil, err
 	}
 	others, complete := countOthers(members, ref)
-	network := networkOf(controlPlane)
+	network := sentNetwork(controlPlane)
 	if own+others > 1 && isBasic(network.Get("loadBalancerSKU").Or(network.Get("loadBalancerSku"))) {
 		findings.Add(aks.DenyIf(settled && own+complete > 1, rule.Denyf(path, "the cluster would have %d pools, but AKS allows one with the Basic load balancer", own+others).
 			Fix("use a cluster with the Standard load balancer").RelatedTo(controlPlane.Ref)))
@@ -104,19 +105,18 @@ func countOthers(members []model.Member, self object.Ref) (all, complete int) {
 
 // linuxOnlySetting returns the setting that rules out Windows pools. It is absent if there is none.
 func linuxOnlySetting(controlPlane model.ControlPlane) model.Field {
-	network := networkOf(controlPlane)
-	switch {
-	case network.Get("networkPlugin").Is("kubenet"):
-		return network.At("networkPlugin")
-	case network.Get("networkDataplane").Is("cilium"):
-		return network.At("networkDataplane")
+	for _, linuxOnly := range [...]struct{ name, value string }{{"networkPlugin", "kubenet"}, {"networkDataplane", "cilium"}} {
+		setting := aks.Patched(controlPlane.Object, "networkProfile."+linuxOnly.name, networkOf(controlPlane).At(linuxOnly.name))
+		if setting.Is(linuxOnly.value) {
+			return setting
+		}
 	}
 	return model.Field{}
 }
 
 func windowsPaths(pool model.Pool, controlPlane model.ControlPlane) (paths []string) {
-	if pool.Get("spec.osType").Is("Windows") {
-		return []string{"spec.osType"}
+	if field := osType(pool.Object); field.Is("Windows") {
+		return []string{field.Path()}
 	}
 	for i, entry := range aks.Entries(pool.Object) {
 		if object.IsKind(entry, kinds.AgentPool) && entry.Get("spec.osType").Is("Windows") && aks.Owns(controlPlane, entry) {
@@ -172,12 +172,19 @@ func checkMachinePool(ctx context.Context, req *rule.Request, maxPools int) (fin
 // checkLateChanges finds the updates of a classic pool that CAPZ admits and Azure refuses.
 func checkLateChanges(req *rule.Request) (findings rule.Findings) {
 	const encryption, maxPrice = "spec.enableEncryptionAtHost", "spec.spotMaxPrice"
-	exists := model.Pool{Object: req.Old}.HasNodes()
-	if req.Object.Get(encryption).True() && !req.Old.Get(encryption).Exists() {
-		findings.Add(aks.DenyIf(exists, rule.Denyf(encryption, "AKS cannot turn on host encryption once it has created a pool").
+	exists, oldPatches := model.Pool{Object: req.Old}.HasNodes(), asospec.PatchesOf(req.Old)
+	encrypts := func(pool *object.Object) model.Field {
+		return aks.Patched(pool, "enableEncryptionAtHost", model.FieldOf(pool, encryption))
+	}
+	if now := encrypts(req.Object); now.True() && !encrypts(req.Old).Exists() && oldPatches.Known() {
+		findings.Add(aks.DenyIf(exists, rule.Denyf(now.Path(), "AKS cannot turn on host encryption once it has created a pool").
 			Fix("add a new pool with it, then delete this one")))
 	}
 	if !req.Changed(maxPrice) || !req.Object.Get("spec.scaleSetPriority").Is("Spot") {
+		return findings
+	}
+	// The rule immutable-fields compares a price that a patch gives.
+	if oldPatches.Sets("spotMaxPrice") || asospec.PatchesOf(req.Object).Sets("spotMaxPrice") {
 		return findings
 	}
 	// Without a price Azure takes -1, unless the spec has lost one that it used to have.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -31,7 +32,11 @@ func checkCluster(ctx context.Context, req *rule.Request) (rule.Findings, error)
 	if err != nil {
 		return nil, err
 	}
-	s := specCheck{root: cluster.Root, spec: cluster.Get("spec"), network: networkOf(controlPlane).Value}
+	s := specCheck{root: cluster.Root, spec: cluster.Get("spec"), network: sentNetwork(controlPlane)}
+	s.cured = func(path string) bool {
+		patches := asospec.PatchesOf(controlPlane.Object)
+		return (listOf(path) == servicesPath && patches.Sets(asospec.Services.Field)) || (listOf(path) == podsPath && patches.Sets(asospec.Pods.Field))
+	}
 	s.run(clusterRows)
 	if kind.Kind == "" && len(s.findings) > 0 {
 		// A new Cluster with a topology names no control plane yet.
@@ -46,6 +51,7 @@ func checkCluster(ctx context.Context, req *rule.Request) (rule.Findings, error)
 	}
 	if controlPlane.Object != nil {
 		p.checkDNS()
+		p.checkPatchedDNS()
 		p.checkSubnet()
 	}
 	return append(s.findings, p.findings...), nil
@@ -65,6 +71,7 @@ func checkAgainstCluster(controlPlane model.ControlPlane, cluster model.Cluster)
 	for i := range p.findings {
 		p.findings[i].Final = p.findings[i].Severity == rule.Deny && controlPlane.Label(model.ClusterNameLabel) != ""
 	}
+	p.checkPatchedDNS()
 	p.checkSubnet()
 	return p.findings
 }
@@ -117,24 +124,33 @@ func (p *pair) checkSubnet() {
 	if p.controlPlane.ASO() {
 		return
 	}
-	spec := p.controlPlane.Get("spec")
+	spec, patches := p.controlPlane.Get("spec"), asospec.PatchesOf(p.controlPlane.Object)
 	_, subnet := classicRanges(spec)
 	// In a network that CAPZ did not make, the range in the spec need not be the real one.
 	group, name := spec.Get("virtualNetwork.resourceGroup").Text(), spec.Get("virtualNetwork.name").Text()
 	certain := (group == "" || strings.EqualFold(group, spec.Field("resourceGroupName").Text())) &&
 		(name == "" || name == p.controlPlane.Name || (subnet != defaultSubnet && subnet != overlaySubnet)) &&
-		!aks.Patches(spec, "Cidr")
+		!patches.OverLimit
 
-	services := p.ranges(servicesPath).Index(0)
-	if !services.Exists() && defaultServices.Overlaps(subnet) && !aks.Patches(spec, "serviceCidr") {
+	if !p.ranges(servicesPath).Index(0).Exists() && defaultServices.Overlaps(subnet) &&
+		!patches.Sets(asospec.Services.Field) && !patches.Sets("networkProfile.serviceCidrs") {
 		p.add(false, servicesPath, rule.Denyf(path, "the node subnet %s overlaps the default service range %s, which AKS refuses", subnet, defaultServices).
 			Fix("set another range in the Cluster's spec.%s", servicesPath))
 	}
 	for _, use := range [...]struct {
-		name, path string
-		applies    bool
-	}{{"service", servicesPath, true}, {"pod", podsPath, usesPodRange(spec)}} {
-		if v := p.ranges(use.path).Index(0); use.applies && cidr(v).Overlaps(subnet) {
+		name, path, field string
+		applies           bool
+	}{{"service", servicesPath, asospec.Services.Field, true}, {"pod", podsPath, asospec.Pods.Field, usesPodRange(sentNetwork(p.controlPlane))}} {
+		v, patch := patches.Lookup(use.field)
+		if patch == "" {
+			v = p.ranges(use.path).Index(0)
+		}
+		switch {
+		case !use.applies || !cidr(v).Overlaps(subnet):
+		case patch != "" && !p.onCluster:
+			p.add(certain, use.path, rule.Denyf(patch, "the node subnet %s overlaps the patched %s %s, which AKS refuses", subnet, use.field, v).
+				Fix("choose another subnet, or another range"))
+		case patch == "":
 			p.add(certain, use.path, rule.Denyf(path, "the node subnet %s overlaps the %s range %s, which AKS refuses", subnet, use.name, v).
 				Fix("choose another subnet, or first change the Cluster's spec.%s", use.path))
 		}

@@ -58,7 +58,7 @@ var classicPoolCases = []fieldCase{
 		pass: values{"1024 32768", "60999 65000", "40000 40000"}},
 	{field: "scaling.minSize", beside: "scaling.maxSize: 5", deny: values{"null", "-1", "6"}, pass: values{"0", "5"}},
 	{field: "scaling.maxSize", beside: "scaling.minSize: 1", deny: values{"null", "1001"}, pass: values{"1", "1000"}},
-	{field: "scaling.maxSize", beside: `scaling.minSize: 1, asoManagedClustersAgentPoolPatches: ['{"spec":{"maxCount":5}}']`, warn: values{"null"}},
+	{field: "scaling.maxSize", beside: `scaling.minSize: 1, asoManagedClustersAgentPoolPatches: ['{"spec":{"maxCount":5}}']`, pass: values{"null"}},
 	{field: "spotMaxPrice", beside: "scaleSetPriority: Spot", deny: values{"1u", `"1e999999999"`, "NaN"}, pass: values{`"-1"`, `"0.5"`, "500m", "10u"}},
 }
 

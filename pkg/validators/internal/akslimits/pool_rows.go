@@ -40,7 +40,7 @@ var classicPoolRows = slices.Concat([]row{
 	shaped("subnetName", "2 to 80 letters, digits, dots, underscores and hyphens, with a letter or digit at each end",
 		word(2, 80, "._-")).with(createOnly | notTemplate),
 }, flagged(createOnly, nodeConfigRows), []row{
-	{path: "taints[]", grade: hard, needs: systemTaints, fix: systemTaintsFix, patch: "nodeTaints",
+	{path: "taints[]", grade: hard, needs: systemTaints, fix: systemTaintsFix,
 		holds: func(s *specCheck, v object.Value) bool {
 			return !s.system() || v.Field("key").Is("CriticalAddonsOnly") || v.Field("effect").Is("PreferNoSchedule")
 		}},
@@ -120,14 +120,14 @@ var (
 
 func autoscalerRows(minimum, maximum string, autoscaled func(*specCheck) bool) []row {
 	off := func(s *specCheck, _ object.Value) bool { return !autoscaled(s) }
-	bound := func(path, patch string) row {
+	bound := func(path string) row {
 		r := between(path, 0, maxNodes).byAzure().with(evenAbsent).unless(off)
-		r.needs, r.patch = r.needs+" on an autoscaled pool", patch
+		r.needs += " on an autoscaled pool"
 		return r
 	}
 	return []row{
-		bound(minimum, "minCount"), bound(maximum, "maxCount"),
-		row{path: minimum, grade: hard, needs: "a minimum no higher than the maximum", fix: "lower it, or raise the maximum", patch: "Count",
+		bound(minimum), bound(maximum),
+		row{path: minimum, grade: hard, needs: "a minimum no higher than the maximum", fix: "lower it, or raise the maximum",
 			holds: notAbove(maximum)}.unless(off),
 	}
 }

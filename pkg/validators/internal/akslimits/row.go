@@ -49,8 +49,6 @@ type row struct {
 	holds predicate
 	// holdsKey, in place of holds, judges each key of an object.
 	holdsKey func(string) bool
-	// patch is ASO's name for the field, if a classic object's patches can override it.
-	patch string
 }
 
 func (r *row) appliesToTemplates() bool {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
-	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 // specCheck is one spec under judgement: a classic object's, or an embedded resource's.
@@ -22,6 +21,8 @@ type specCheck struct {
 	aso, template, creating bool
 	// labelled means that the object has the cluster-name label.
 	labelled bool
+	// cured, if set, reports whether a classic object's patches keep the fault at a path from reaching Azure.
+	cured    func(path string) bool
 	findings rule.Findings
 	// failed counts the values that have failed a row, by its grade.
 	failed [len(demands)]int
@@ -102,6 +103,9 @@ func (s *specCheck) fails(r *row, v object.Value) bool {
 
 // report records a failed row, unless its field has been denied already.
 func (s *specCheck) report(r *row, path string, v object.Value) {
+	if r.grade != capz && s.cured != nil && s.cured(path) {
+		return
+	}
 	if s.failed[r.grade]++; s.failed[r.grade] > maxReported {
 		return
 	}
@@ -115,7 +119,7 @@ func (s *specCheck) report(r *row, path string, v object.Value) {
 	}
 	finding := rule.Denyf(path, "found %s, but %s %s", found, demands[r.grade], r.needs).Fix("%s", cmp.Or(r.fix, "correct the value"))
 	switch {
-	case r.grade == advisory, r.grade == hard && r.patch != "" && !s.aso && aks.Patches(s.spec, r.patch):
+	case r.grade == advisory:
 		finding.Severity = rule.Warn
 	case r.grade == capz:
 		finding.Final = s.labelled || r.flags&onceLabelled == 0

@@ -57,7 +57,7 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (rule.Findings, error
 		if table == nil {
 			continue
 		}
-		faults := table.faults(entry.sides)
+		faults := table.faults(sides{azureName(entry.old), azureName(entry.now)}, entry.get("spec"))
 		if len(faults) == 0 {
 			continue
 		}
@@ -66,7 +66,7 @@ func CheckEmbedded(ctx context.Context, req *rule.Request) (rule.Findings, error
 			return nil, err
 		}
 		for _, f := range faults {
-			findings.Add(table.finding(f, entry.nowIndex, exists))
+			findings.Add(table.finding(f, resources+index(entry.nowIndex)+".spec."+f.path, "", exists))
 		}
 	}
 	return findings, nil
@@ -78,8 +78,12 @@ func tableOf(entry object.Value) *embeddedTable {
 	if !strings.HasSuffix(ref.Kind.Group, ".azure.com") || ref.Name == "" {
 		return nil
 	}
+	return tableFor(ref.Kind)
+}
+
+func tableFor(kind schema.GroupKind) *embeddedTable {
 	for i := range embeddedTables {
-		if t := &embeddedTables[i]; t.kind == ref.Kind {
+		if t := &embeddedTables[i]; t.kind == kind {
 			return t
 		}
 	}
@@ -94,10 +98,10 @@ type embeddedFault struct {
 	comparison comparison
 }
 
-func (t *embeddedTable) faults(entry sides) []embeddedFault {
+// faults compares an ASO object's name in Azure, and its spec.
+func (t *embeddedTable) faults(name, spec sides) []embeddedFault {
 	var faults []embeddedFault
-	spec := entry.get("spec")
-	if name := (sides{azureName(entry.old), azureName(entry.now)}); !name.equal() && bothGiven(name) {
+	if !name.equal() && bothGiven(name) {
 		faults = append(faults, embeddedFault{name, "azureName", byASO, different})
 	}
 	for i := range t.rows {
@@ -107,7 +111,7 @@ func (t *embeddedTable) faults(entry sides) []embeddedFault {
 			continue
 		}
 		now, path := r.read(spec.now)
-		if old.Equal(now) {
+		if old.Equal(now) || (r.applies != nil && !r.applies(spec)) {
 			continue
 		}
 		comparison := r.compare(sides{old, now})
@@ -174,24 +178,25 @@ func notReady(host *object.Object, ref object.Ref) bool {
 	return !listed.Empty()
 }
 
-func (t *embeddedTable) finding(f embeddedFault, at int, exists bool) rule.Finding {
-	path := resources + index(at) + ".spec." + f.path
+// finding reports a fault at a path. The problem starts with subject, which names the field if the path does not.
+func (t *embeddedTable) finding(f embeddedFault, path, subject string, exists bool) rule.Finding {
+	change := subject + f.describe()
 	undo := "put the old value back"
 	if !f.old.Exists() {
 		undo = "leave it out"
 	}
 	switch {
 	case f.comparison == unclear:
-		return rule.Warnf(path, "%s, and if that changes the resource, %s", f.describe(), f.grade.why).
+		return rule.Warnf(path, "%s, and if that changes the resource, %s", change, f.grade.why).
 			Fix("if the change is refused, %s", undo)
 	case !exists:
-		return rule.Warnf(path, "%s, and %s", f.describe(), f.grade.why).
+		return rule.Warnf(path, "%s, and %s", change, f.grade.why).
 			Fix("go ahead if Azure has not created the resource; otherwise %s, or %s", undo, t.remedy)
 	case !f.grade.hard:
-		return rule.Warnf(path, "%s, and %s", f.describe(), f.grade.why).
+		return rule.Warnf(path, "%s, and %s", change, f.grade.why).
 			Fix("if the change is refused, %s, then %s", undo, t.remedy)
 	}
 	// The old spec is not Azure's state, so undoing a refused edit looks like making one.
-	return rule.Denyf(path, "%s, and %s", f.describe(), f.grade.why).
+	return rule.Denyf(path, "%s, and %s", change, f.grade.why).
 		Fix("%s, or %s (if this undoes an edit that was refused, override this rule)", undo, t.remedy)
 }

@@ -1,6 +1,7 @@
 package immutablefields
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -43,6 +44,8 @@ type embeddedRow struct {
 	grade       grade
 	// compare is given two values that are not the same JSON.
 	compare func(v sides) comparison
+	// applies, if set, is given both specs and limits the row to some updates.
+	applies func(spec sides) bool
 	// adding marks a row that has something to say of a field that was left out before.
 	adding bool
 	// block names the field's parent if removing that, which leaves it all to Azure, is unclear.
@@ -60,6 +63,11 @@ type embeddedTable struct {
 	remedy string
 	rows   []embeddedRow
 }
+
+const (
+	pluginPath     = "networkProfile.networkPlugin"
+	pluginModePath = "networkProfile.networkPluginMode"
+)
 
 var owner = embeddedRow{path: "owner", grade: byASO, compare: references}
 
@@ -88,7 +96,9 @@ var embeddedTables = []embeddedTable{
 			{path: "oidcIssuerProfile.enabled", grade: hard, compare: turnedOff, note: "turning it off"},
 			{path: "aadProfile.managed", grade: hard, compare: turnedOff, note: "turning it off"},
 			{path: "apiServerAccessProfile.enableVnetIntegration", grade: hard, compare: turnedOff, note: "turning it off"},
-			{path: "networkProfile.networkPluginMode", grade: hard, compare: leftOverlay, block: "networkProfile", note: "leaving or removing `overlay`"},
+			{path: pluginModePath, grade: hard, compare: leftOverlay, block: "networkProfile", note: "leaving or removing `overlay`"},
+			{path: "networkProfile.podCidr", grade: advisory, compare: notWidened, applies: keepsPodNetwork,
+				note: "a change other than widening it, while the pods use it and the network plugin stays,"},
 		},
 		graded(advisory, plain, "networkProfile.serviceCidr", "networkProfile.dnsServiceIP", "enableRBAC", "linuxProfile.adminUsername"),
 	)},
@@ -169,6 +179,20 @@ func turnedOff(v sides) comparison {
 		return unclear
 	}
 	return sameIf(!v.old.True() || v.now.Type() != object.Bool)
+}
+
+// notWidened accepts a range that contains the old one.
+func notWidened(v sides) comparison {
+	old, errOld := netip.ParsePrefix(v.old.Text())
+	now, errNow := netip.ParsePrefix(v.now.Text())
+	return sameIf(errOld != nil || errNow != nil || (now.Bits() <= old.Bits() && now.Contains(old.Addr())))
+}
+
+// keepsPodNetwork is false for a migration to overlay, which takes a new
+// pod range, and for Azure CNI without overlay, which uses none.
+func keepsPodNetwork(spec sides) bool {
+	plugin, mode := spec.get(pluginPath), spec.get(pluginModePath)
+	return plugin.equal() && mode.equal() && (mode.now.Exists() || !plugin.now.Is("azure"))
 }
 
 // leftOverlay counts a removal too: the field has no other value, so that is how one asks to leave.

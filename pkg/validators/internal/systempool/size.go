@@ -7,6 +7,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/aks"
 )
 
 // CheckSize refuses a System pool that has no nodes by design, or can autoscale to none.
@@ -46,8 +47,8 @@ func checkPoolSize(ctx context.Context, req *rule.Request) (findings rule.Findin
 		findings.Add(rule.Denyf(minimum.Path(), "0 would let System pool %s autoscale to no nodes, which AKS refuses", object.Quote(pool.Name)).
 			Fix("set a minimum of at least 1"))
 	}
-	if pool.ASO() && isZero(pool.Settings().Get("count")) {
-		findings.Add(noNodes(pool.Settings().At("count").Path(), pool.Name))
+	if count := aks.Patched(pool.Object, "count", pool.Settings().At("count")); isZero(count.Value) {
+		findings.Add(noNodes(count.Path(), pool.Name))
 	}
 	if (model.Pool{Object: req.Old}).System() {
 		return findings, nil

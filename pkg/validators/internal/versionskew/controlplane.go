@@ -21,7 +21,7 @@ func checkControlPlane(ctx context.Context, req *rule.Request) (findings rule.Fi
 	p := versionsOf(before, req.Has(model.WholeCommit))
 	p.lts = p.lts || isLTS(after)
 	// CAPZ itself refuses a classic version that falls, and immutable-fields says so.
-	if !after.ASO() && to.compare(highest(p.spec, p.autoUpgraded)) < 0 {
+	if !after.ASO() && req.Changed("spec.version") && to.compare(highest(p.spec, p.autoUpgraded)) < 0 {
 		return nil, nil
 	}
 	findings = append(p.skip(field.Path(), to), p.downgrade(field.Path(), to)...)
@@ -104,7 +104,9 @@ func (p planeVersions) checkPoolSkew(path string, to version, member model.Membe
 	}
 	// CAPZ gives the first agent pool its MachinePool's version.
 	governed := member.MachinePool.Version() != ""
-	if governed {
+	if pin := patchedPin(member.Pool.Object); pin.Exists() {
+		report(member.Pool.String(), parse(pin.Text()))
+	} else if governed {
 		report(member.MachinePool.String(), parse(member.MachinePool.Version()))
 	}
 	for _, entry := range aks.Entries(member.Pool.Object) {

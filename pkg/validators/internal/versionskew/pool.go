@@ -52,6 +52,24 @@ func checkPins(ctx context.Context, req *rule.Request) (findings rule.Findings, 
 	return findings, nil
 }
 
+// patchedPin returns the version that a classic pool's patches give it in place of its MachinePool's. It is absent if there is none.
+func patchedPin(pool *object.Object) model.Field {
+	return aks.Patched(pool, "orchestratorVersion", model.Field{})
+}
+
+func checkPatchedPin(ctx context.Context, req *rule.Request) (rule.Findings, error) {
+	before, pin := patchedPin(req.Old).Text(), patchedPin(req.Object)
+	to, changed := changedTo(before, pin.Text())
+	if !changed {
+		return nil, nil
+	}
+	p, err := controlPlaneVersions(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return p.checkPoolVersion(pin.Path(), parse(before), to), nil
+}
+
 func pinOf(pool *object.Object, name object.Value) object.Value {
 	for _, entry := range aks.Entries(pool) {
 		if object.IsKind(entry, kinds.AgentPool) && entry.Get("metadata.name").Equal(name) {

@@ -4,6 +4,7 @@ package versionskew
 import (
 	"context"
 
+	"github.com/capz-guard/capz-guard/internal/azure/asospec"
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -19,7 +20,7 @@ const longTermSupport = "AKSLongTermSupport"
 // Needs is what Check reads of other objects.
 func Needs() model.Needs {
 	return model.Needs{Reads: []model.Read{
-		{Kind: kinds.ClassicControlPlane, Paths: []string{"status.autoUpgradeVersion", "spec.asoManagedClusterPatches", "spec.autoUpgradeProfile.upgradeChannel"}},
+		{Kind: kinds.ClassicControlPlane, Paths: []string{"status.autoUpgradeVersion", "spec.autoUpgradeProfile.upgradeChannel"}},
 		{Kind: kinds.ASOControlPlane, Paths: model.ResourcePaths("supportPlan", "autoUpgradeProfile.upgradeChannel")},
 		{Kind: kinds.ASOPool, Paths: model.ResourcePaths("orchestratorVersion")},
 		topology.ClassRead,
@@ -31,6 +32,8 @@ func Check(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	switch req.Kind() {
 	case kinds.ASOPool:
 		return checkPins(ctx, req)
+	case kinds.ClassicPool:
+		return checkPatchedPin(ctx, req)
 	case kinds.MachinePool:
 		return checkMachinePool(ctx, req)
 	case kinds.Cluster:
@@ -61,8 +64,13 @@ func versionsOf(c model.ControlPlane, wholeCommit bool) planeVersions {
 }
 
 func isLTS(c model.ControlPlane) bool {
-	settings := c.Settings().Value
-	return settings.Field("supportPlan").Is(longTermSupport) || aks.Patches(settings, longTermSupport)
+	// Patches that are too large to be read may set the plan.
+	return setting(c, "supportPlan").Is(longTermSupport) || asospec.PatchesOf(c.Object).OverLimit
+}
+
+// setting returns a field that both APIs spell alike, after a classic control plane's patches.
+func setting(c model.ControlPlane, field string) model.Field {
+	return aks.Patched(c.Object, field, c.Settings().At(field))
 }
 
 // top is the highest version that the control plane has or has asked for.
@@ -70,7 +78,7 @@ func (p planeVersions) top() version { return highest(p.running, p.autoUpgraded,
 
 // autoUpgrades reports whether Azure may have raised the pools past their specs.
 func (p planeVersions) autoUpgrades() bool {
-	channel := p.Settings().Get("autoUpgradeProfile.upgradeChannel")
+	channel := setting(p.ControlPlane, "autoUpgradeProfile.upgradeChannel")
 	return channel.Is("stable") || channel.Is("rapid") || p.top().minorsAbove(p.spec) > 0
 }
 
