@@ -21,9 +21,9 @@ type node struct {
 	waiting int
 	// cluster names the nearest Cluster among the object and its owners.
 	cluster string
-	// wanted marks what clusterctl means to move; moves, what it can put in order.
+	// wanted is set if clusterctl selects the object for the move. moves is set if all its owners move too.
 	wanted, moves bool
-	// tenant marks what lies at or below the root of a hierarchy, and global one whose root is cluster-scoped.
+	// tenant is set at and below the root of a hierarchy that moves. global is set if that root is cluster-scoped.
 	tenant, global bool
 }
 

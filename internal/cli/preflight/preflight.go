@@ -14,7 +14,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// The command's tests.
+// These are the IDs of the command's own findings.
 const (
 	preconditionID = "move-precondition"
 	leftBehindID   = "left-behind"

@@ -24,7 +24,7 @@ var (
 func (r *targetSide) explain(t *dryRun, status metav1.Status) {
 	said := status.Message
 	if t.Kind == kinds.Secret {
-		said = withheld(status)
+		said = redacted(status)
 	}
 	clusterMissing := t.cluster != "" && t.Kind != kinds.Cluster && !r.present[clusterOf(t.node)]
 	switch {
@@ -44,8 +44,8 @@ func (r *targetSide) explain(t *dryRun, status metav1.Status) {
 	}
 }
 
-// withheld stands in for a refusal of a Secret, whose words may quote its contents.
-func withheld(status metav1.Status) string {
+// redacted replaces the message of a Secret's refusal, which may quote the Secret's contents.
+func redacted(status metav1.Status) string {
 	text := fmt.Sprintf("%d %s", status.Code, http.StatusText(int(status.Code)))
 	if name := webhookName.FindStringSubmatch(status.Message); name != nil {
 		text += ", from the webhook " + name[1]

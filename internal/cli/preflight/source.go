@@ -58,7 +58,7 @@ func (m *move) preconditions() (findings []report.Finding) {
 	return findings
 }
 
-// unprovisioned reads the status of v1beta2 or v1beta1.
+// unprovisioned says why a Cluster, in v1beta2 or v1beta1, is not provisioned. The problem is empty if it is.
 func unprovisioned(cluster *object.Object) (path, problem string) {
 	infrastructure, controlPlane := "status.initialization.infrastructureProvisioned", "status.initialization.controlPlaneInitialized"
 	if cluster.Get("apiVersion").Is(kinds.Cluster.Group + "/v1beta1") {

@@ -26,7 +26,7 @@ import (
 
 const (
 	probeName = "capz-guard-self-test"
-	// denial starts the answer of a rule that no configuration can switch off.
+	// denial is the prefix of a denial by the override rule, which no configuration can switch off.
 	denial = "[override] "
 	// attemptTimeout exceeds the longest that the API server waits for a webhook.
 	attemptTimeout = 35 * time.Second

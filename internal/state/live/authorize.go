@@ -16,7 +16,7 @@ import (
 // Authorizer asks the API server who may set overrides.
 type Authorizer struct{ Client *kube.Client }
 
-// MayOverride is an engine.State's Authorize.
+// MayOverride reports whether a user may override a rule in a namespace. It serves as engine.State.Authorize.
 func (a Authorizer) MayOverride(ctx context.Context, userInfo object.Value, namespace, ruleID string) (bool, error) {
 	var user authenticationv1.UserInfo
 	if json.Unmarshal(userInfo.Raw(), &user) != nil || (user.Username == "" && len(user.Groups) == 0) {

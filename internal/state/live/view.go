@@ -34,8 +34,8 @@ func (v *view) Get(ctx context.Context, ref object.Ref) (*object.Object, error) 
 	return o, err
 }
 
-// Find reads the objects that the cache or a sweep points to, and returns those
-// of all that it has read which belong under the key now.
+// Find reads the objects that the cache or a sweep names. It returns every object
+// read so far in this view whose current contents match the query.
 func (v *view) Find(ctx context.Context, query model.Query) ([]*object.Object, error) {
 	candidates, err := v.cache.Find(ctx, query)
 	if err == nil && query.Sweep != nil {

@@ -40,7 +40,7 @@ type Recorder struct {
 func NewRecorder(ctx context.Context, client *kube.Client) *Recorder {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
 		LRUCacheSize: 512, BurstSize: burstPerObject, QPS: ratePerObject,
-		// By reason too, so that the denials before an override do not crowd out its Event.
+		// The key includes the reason, so that the denials before an override do not use up the allowance for its Event.
 		SpamKeyFunc: func(event *corev1.Event) string {
 			o := event.InvolvedObject
 			return strings.Join([]string{o.Kind, o.Namespace, o.Name, string(o.UID), event.Reason}, "/")

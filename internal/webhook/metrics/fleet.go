@@ -61,7 +61,7 @@ func (f *fleet) Collect(out chan<- prometheus.Metric) {
 	if f.cache.Synced() != nil {
 		return // Half a cache would show clusters without their pools.
 	}
-	c, err := f.survey(context.Background(), records)
+	c, err := f.count(context.Background(), records)
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(clusters, err)
 		return
@@ -72,12 +72,12 @@ func (f *fleet) Collect(out chan<- prometheus.Metric) {
 	gauge(withoutPool, float64(c.withoutSystemPool))
 }
 
-type census struct {
+type fleetCounts struct {
 	clusters, paused, withoutSystemPool int
 	longestPause                        time.Duration
 }
 
-func (f *fleet) survey(ctx context.Context, records *store.Store) (c census, err error) {
+func (f *fleet) count(ctx context.Context, records *store.Store) (c fleetCounts, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now, pausedSince := f.now(), map[object.Ref]time.Time{}
@@ -87,7 +87,7 @@ func (f *fleet) survey(ctx context.Context, records *store.Store) (c census, err
 			return c, err
 		}
 		cluster := model.Cluster{Object: o}
-		// A paused Cluster that is terminating stays so, which is worth an alert too.
+		// A terminating Cluster counts as paused too, since the pause holds up its deletion.
 		if cluster.Paused() {
 			since, known := f.pausedSince[ref]
 			if !known {

@@ -19,7 +19,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
-// The values of the label result of capz_guard_requests_total.
+// These are the values of the label result of capz_guard_requests_total.
 const (
 	allowed    = "allowed"
 	denied     = "denied"
@@ -121,7 +121,7 @@ func (m *Metrics) Reservation(outcome reservation.Outcome) {
 	m.reservations.WithLabelValues(string(outcome)).Inc()
 }
 
-// Unanswered counts a request that got an HTTP error: through its own fault, or ours.
+// Unanswered counts a request that got an HTTP error in place of a review.
 func (m *Metrics) Unanswered(route review.Route, malformed bool) {
 	result := failed
 	if malformed {

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// Past maxNamespaces, further ones share the label otherNamespace, which no real one can have.
+	// Namespaces beyond maxNamespaces share the label otherNamespace, which is not a valid namespace name.
 	maxNamespaces  = 2000
 	otherNamespace = "_other"
 	// linger leaves time for a deleted namespace's last counts to be scraped.
@@ -31,7 +31,7 @@ func newNamespaceSeries(exists func(string) bool, counters ...*prometheus.Counte
 	return &namespaceSeries{exists: exists, counters: counters, now: time.Now, lastUsed: map[string]time.Time{}}
 }
 
-// label returns the label value for a namespace. Since only this adds series, it also drops old ones.
+// label returns the label value for a namespace. At most once a minute, it also drops the series of deleted namespaces.
 func (n *namespaceSeries) label(namespace string) string {
 	if namespace == "" {
 		return ""

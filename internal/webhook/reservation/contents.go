@@ -13,7 +13,7 @@ import (
 )
 
 // formatVersion changes only when an older replica would misread the contents.
-// Members may be added without it.
+// Adding a JSON field needs no new version.
 const formatVersion = 1
 
 // contents is what a Lease holds in its annotation.
@@ -44,8 +44,8 @@ func encode(reservations []engine.Reservation) (string, error) {
 	return string(data), err
 }
 
-// decode reads the reservations of a cluster in a namespace. No list that encode
-// is given is empty, so an empty one is damage too.
+// decode reads the reservations of a cluster in a namespace. An empty list
+// counts as unreadable, since no replica writes one.
 func decode(text, namespace string) ([]engine.Reservation, error) {
 	var c contents
 	switch err := json.Unmarshal([]byte(text), &c); {

@@ -29,7 +29,7 @@ const (
 // Outcome is something that happened to a Lease, for counting.
 type Outcome string
 
-// The outcomes.
+// These are the values of the label result of capz_guard_reservations_total.
 const (
 	Written    Outcome = "written"
 	Conflict   Outcome = "conflict"

@@ -10,10 +10,10 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// Route is the half of admission that a review is for.
+// Route says whether a review is for validation or for mutation.
 type Route string
 
-// The routes, each served at /<route>.
+// Each route is served at /<route>.
 const (
 	Validate Route = "validate"
 	Mutate   Route = "mutate"
@@ -24,7 +24,7 @@ type Answer struct {
 	UID object.Value
 	// Change is the zero value if no rule wants the kind.
 	Change model.Change
-	// Verdict's Skipped serves both routes.
+	// Verdict.Skipped lists the skipped rules of either route.
 	Verdict  engine.Verdict
 	Mutation engine.Mutation
 	// Failure is set if there is no verdict.

@@ -116,7 +116,7 @@ func (r request) change() (model.Change, error) {
 	return change, nil
 }
 
-// either returns the first text that is not empty: to Kubernetes, "" is a name left out.
+// either returns the first text that is not empty, since Kubernetes treats "" as an absent name.
 func either(first, second object.Value) string {
 	if first.Empty() {
 		return second.Text()

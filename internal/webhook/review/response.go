@@ -21,7 +21,7 @@ const maxListed = 50
 // AppendJSON appends the AdmissionReview to send back.
 func (a *Answer) AppendJSON(out []byte) ([]byte, error) {
 	if a.Quiet() {
-		// Nearly every reply is this one. A test holds it to the encoding of Review.
+		// Nearly every reply is a plain admission. A test checks that these bytes equal the encoding of Review.
 		out = append(out, `{"kind":"`+reviewKind+`","apiVersion":"`+apiVersion+`","response":{"uid":`...)
 		return append(append(out, a.UID.Raw()...), `,"allowed":true}}`...), nil
 	}
@@ -48,7 +48,7 @@ func (a *Answer) Review() (*admissionv1.AdmissionReview, error) {
 			Message: engine.PlainText(fmt.Sprintf("capz-guard could not judge this request, so retry it: %v", a.Failure)),
 		}
 	case !response.Allowed:
-		// Always 403: on a 409 or a 422, Flux with force on deletes the object to create it anew.
+		// A denial is always a 403. On a 409 or a 422, Flux with force set would delete the object and create it again.
 		response.Result = &metav1.Status{
 			Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden,
 			Message: a.Denial(),
@@ -110,7 +110,7 @@ func (a *Answer) warnings() []string {
 	return warnings
 }
 
-// auditAnnotations records what the audit log would not otherwise show: it has a denial's message already.
+// auditAnnotations records what the audit log would not otherwise show. The log already has a denial's message.
 func (a *Answer) auditAnnotations() map[string]string {
 	var annotations map[string]string
 	add := func(key string, values []string) {

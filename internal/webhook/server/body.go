@@ -16,12 +16,12 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// Limits on the requests in flight. Large bodies have an allowance of their own,
+// These limit the requests in flight. Large bodies have an allowance of their own,
 // so that a few of them cannot hold up the ordinary ones.
 const (
 	smallBody     = 64 << 10
 	smallInFlight = 128
-	// largeInFlight is memory for bodies and their indexes: that of two of the largest.
+	// largeInFlight is the memory for large bodies and their indexes, enough for two of the largest.
 	largeInFlight = 62 << 20
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/capz-guard/capz-guard/pkg/engine"
 )
 
-// The API server's default and longest webhook timeouts.
+// These are the API server's default and longest webhook timeouts.
 const (
 	defaultTimeout = 10 * time.Second
 	longestTimeout = 30 * time.Second
@@ -53,11 +53,11 @@ func (h *handler) serve(route review.Route, w http.ResponseWriter, r *http.Reque
 	start, timeout := time.Now(), callerTimeout(r)
 	// The rest of the caller's time is for the answer to reach it.
 	deadline := start.Add(timeout * 4 / 5)
-	// Not the request's context: shutdown cancels that, and would fail the live reads of the last requests.
+	// The request's own context is not used, since shutdown cancels it and would fail the live reads of the last requests.
 	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	control := http.NewResponseController(w)
-	// Only a test's recorder has no deadlines to set.
+	// Setting a deadline fails only on a test's ResponseRecorder.
 	_ = control.SetReadDeadline(deadline)
 	_ = control.SetWriteDeadline(start.Add(timeout))
 
@@ -94,7 +94,7 @@ func callerTimeout(r *http.Request) time.Duration {
 	return defaultTimeout
 }
 
-// report logs an answer that is worth a line, and leaves its Event.
+// report logs an answer's findings, failures and mutations, and records its Event.
 func (h *handler) report(answer review.Answer) {
 	h.record(&answer)
 	subject := answer.Change.Subject()
@@ -120,7 +120,7 @@ func (h *handler) report(answer review.Answer) {
 			h.log.Info("Found a violation", line("action", string(action), "findings", findings)...)
 		}
 	}
-	// Never the patch: it can hold a Secret's data.
+	// The patch is never logged, since it can hold a Secret's data.
 	if len(answer.Mutation.Rules) > 0 {
 		h.log.Info("Patched an object", line("rules", answer.Mutation.Rules)...)
 	}

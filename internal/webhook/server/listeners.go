@@ -35,7 +35,7 @@ func newWebhookServer(options Options, pair *certs.Pair, mux *http.ServeMux) (we
 		TLSOpts: []func(*tls.Config){func(config *tls.Config) {
 			config.GetCertificate = pair.GetCertificate
 			config.MinVersion = tls.VersionTLS12
-			// The API server speaks HTTP/1.1 to Services, and HTTP/2 has only brought ways to exhaust servers.
+			// The API server speaks HTTP/1.1 to Services, so HTTP/2 is off: it would only add ways to exhaust the server.
 			config.NextProtos = []string{"http/1.1"}
 			if clientCAs != nil {
 				config.ClientCAs, config.ClientAuth = clientCAs, tls.RequireAndVerifyClientCert

@@ -42,7 +42,7 @@ type Options struct {
 	ShutdownDelay, ReservationTTL                time.Duration
 }
 
-// server is the parts of a running webhook.
+// server holds the parts of a running webhook.
 type server struct {
 	options  Options
 	file     *configFile
