@@ -45,3 +45,15 @@
     AzureManagedMachinePool/demo-sys: {metadata.deletionTimestamp: "2026-01-01T00:00:00Z"}
   update: AzureManagedMachinePool/demo-sys
   set: {metadata.finalizers: []}
+
+- name: a pool that is System to CAPZ's webhook although a patch demotes it
+  given: [classic]
+  with:
+    Cluster/demo: {spec.paused: true}
+    AzureManagedMachinePool/demo-sys:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"mode": "User"}}']
+  update: AzureManagedMachinePool/demo-sys
+  set:
+    metadata.annotations[clusterctl.cluster.x-k8s.io/delete-for-move]: ""
+  edits:
+    metadata.labels[cluster.x-k8s.io/cluster-name]: null

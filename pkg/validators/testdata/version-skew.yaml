@@ -521,3 +521,12 @@
   set:
     spec.version: v1.34.0
   want: allow
+
+- name: a MachinePool's version that a patch replaces
+  given: [classic]
+  with:
+    AzureManagedMachinePool/demo-apps:
+      spec.asoManagedClustersAgentPoolPatches: ['{"spec": {"orchestratorVersion": "1.33.2"}}']
+  update: MachinePool/demo-apps
+  set: {spec.template.spec.version: v1.35.0}
+  want: allow

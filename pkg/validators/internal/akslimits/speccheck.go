@@ -118,10 +118,10 @@ func (s *specCheck) report(r *row, path string, v object.Value) {
 		found = v.String()
 	}
 	finding := rule.Denyf(path, "found %s, but %s %s", found, demands[r.grade], r.needs).Fix("%s", cmp.Or(r.fix, "correct the value"))
-	switch {
-	case r.grade == advisory:
+	switch r.grade {
+	case advisory:
 		finding.Severity = rule.Warn
-	case r.grade == capz:
+	case capz:
 		finding.Final = s.labelled || r.flags&onceLabelled == 0
 	}
 	s.findings.Add(finding)

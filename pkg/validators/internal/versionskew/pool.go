@@ -24,7 +24,16 @@ func checkMachinePool(ctx context.Context, req *rule.Request) (rule.Findings, er
 	if err != nil {
 		return nil, err
 	}
-	return p.checkPoolVersion("spec.template.spec.version", parse(before.Version()), to), nil
+	findings := p.checkPoolVersion("spec.template.spec.version", parse(before.Version()), to)
+	if len(findings) == 0 {
+		return nil, nil
+	}
+	// The MachinePool's version does not reach Azure if a patch replaces it.
+	pool, err := model.PoolOf(ctx, req, after)
+	if err != nil || patchedPin(pool.Object).Exists() {
+		return nil, err
+	}
+	return findings, nil
 }
 
 func checkPins(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
