@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	bootstrap "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/conversion"
 	controlplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"
 	core "sigs.k8s.io/cluster-api/core/webhooks/conversion"
@@ -15,12 +17,22 @@ import (
 // converters run the code of Cluster API's own conversion webhooks.
 var converters = map[string]func(*unstructured.Unstructured) error{
 	"Cluster":               converter(core.ConvertClusterV1Beta1ToHub),
-	"ClusterClass":          converter(core.ConvertClusterClassV1Beta1ToHub),
+	"ClusterClass":          converter(convertClass),
 	"MachineDeployment":     converter(core.ConvertMachineDeploymentV1Beta1ToHub),
 	"MachinePool":           converter(core.ConvertMachinePoolV1Beta1ToHub),
 	"KubeadmConfig":         converter(bootstrap.ConvertKubeadmConfigV1Beta1ToHub),
 	"KubeadmConfigTemplate": converter(bootstrap.ConvertKubeadmConfigTemplateV1Beta1ToHub),
 	"KubeadmControlPlane":   converter(controlplane.ConvertKubeadmControlPlaneV1Beta1ToHub),
+}
+
+// convertClass also points a class at its bootstrap templates as they are converted.
+func convertClass(ctx context.Context, from *clusterv1beta1.ClusterClass, to *clusterv1.ClusterClass) error {
+	err := core.ConvertClusterClassV1Beta1ToHub(ctx, from, to)
+	for i := range to.Spec.Workers.MachinePools {
+		ref := &to.Spec.Workers.MachinePools[i].Bootstrap.TemplateRef
+		ref.APIVersion = strings.Replace(ref.APIVersion, "/v1beta1", "/v1beta2", 1)
+	}
+	return err
 }
 
 // toV1Beta2 converts an object of Cluster API in place, and leaves a provider's as it is.

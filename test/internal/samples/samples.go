@@ -1,5 +1,5 @@
-// Package samples loads sample clusters, stores them, and does to them what the
-// controllers would, since the tests run none.
+// Package samples loads sample clusters, and stores them. For the tests that run
+// no controllers, it also makes a stored cluster look as if it ran.
 package samples
 
 import (
@@ -32,6 +32,17 @@ const (
 	AKS = "aks"
 	// AKSASO uses the ASO API.
 	AKSASO = "aks-aso"
+)
+
+// These two samples are always available too. Each has a ClusterClass NAME-class
+// with the pool classes "system" and "user", its templates, and a Cluster with
+// the entries "sys" and "apps". A pool's name in Azure is its entry's. The
+// variables are location and vmSize, which have defaults, and mode and maxPods.
+const (
+	// AKSClass uses the classic API.
+	AKSClass = "aks-class"
+	// AKSASOClass uses the ASO API.
+	AKSASOClass = "aks-aso-class"
 )
 
 // KubernetesVersion is the default of the variable KUBERNETES_VERSION.
@@ -67,9 +78,28 @@ func (objs Objects) Find(kind, name string) *unstructured.Unstructured {
 // Names lists the available samples: CAPZ's where repo.Upstream has them, named
 // as clusterctl names flavors, with "default" for the one without a name.
 func Names() []string {
-	names := slices.AppendSeq([]string{AKS, AKSASO}, maps.Keys(upstreamFiles()))
+	names := slices.AppendSeq([]string{AKS, AKSASO, AKSClass, AKSASOClass}, maps.Keys(upstreamFiles()))
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Topologies lists the available samples whose Cluster has a topology. In each,
+// the first entry is the System pool and the second is a User pool.
+func Topologies() []string {
+	return slices.DeleteFunc(Names(), func(name string) bool {
+		return name != AKSClass && name != AKSASOClass && !strings.HasSuffix(name, "-topology")
+	})
+}
+
+// LoadWithClass is Load, but puts its ClusterClass before a sample of CAPZ that keeps that in another file.
+func LoadWithClass(sample string, opts Options) (Objects, error) {
+	objs, err := Load(sample, opts)
+	stem, split := strings.CutSuffix(sample, "-topology")
+	if err != nil || !split {
+		return objs, err
+	}
+	class, err := Load(stem+"-clusterclass", opts)
+	return append(class, objs...), err
 }
 
 // Load returns a sample with its variables filled in, and Cluster API's objects at v1beta2.

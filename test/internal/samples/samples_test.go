@@ -62,7 +62,7 @@ func TestSamplesOnARealServer(t *testing.T) {
 	})
 	t.Run("without upstream", func(t *testing.T) {
 		t.Setenv(repo.UpstreamEnv, "off")
-		if got := Names(); !slices.Equal(got, []string{AKS, AKSASO}) {
+		if got := Names(); !slices.Equal(got, []string{AKS, AKSASO, AKSASOClass, AKSClass}) {
 			t.Errorf("Names() = %q, want the built-in samples alone", got)
 		}
 		provisionAll(t, controlplane.ForTest(t, controlplane.Options{}), "builtin-")
