@@ -26,6 +26,10 @@ type crd = apiextensionsv1.CustomResourceDefinition
 // clusterctlLabel marks the CRDs whose objects clusterctl moves. It passes over the rest in silence.
 const clusterctlLabel = "clusterctl.cluster.x-k8s.io"
 
+// contractLabel, followed by a version of Cluster API's contract, labels a CRD
+// with its own version that meets it. The controllers read no CRD that lacks one.
+const contractLabel = "cluster.x-k8s.io/"
+
 // clusterAPIFiles are paths in Cluster API's module.
 var clusterAPIFiles = []string{
 	"core/config/crd/bases/cluster.x-k8s.io_clusters.yaml",
@@ -82,12 +86,13 @@ var clusterAPICRDs = sync.OnceValues(func() ([]*crd, error) {
 	}
 	var defs []*crd
 	for _, file := range clusterAPIFiles {
-		def, err := readCRD(filepath.Join(module, file))
+		def, err := ReadCRD(filepath.Join(module, file))
 		if err != nil {
 			return nil, err
 		}
 		// With no conversion webhook, a write at another version would silently lose fields.
 		def.Spec.Versions = slices.DeleteFunc(def.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return !v.Storage })
+		metav1.SetMetaDataLabel(&def.ObjectMeta, contractLabel+"v1beta2", "v1beta2")
 		defs = append(defs, def)
 	}
 	return defs, nil
@@ -99,19 +104,21 @@ func providerCRDs() ([]*crd, error) {
 	for _, kind := range providerKinds {
 		def := kind.schemaless()
 		if haveUpstream {
-			upstream, err := readCRD(filepath.Join(dir, def.Spec.Group+"_"+def.Spec.Names.Plural+".yaml"))
+			upstream, err := ReadCRD(filepath.Join(dir, def.Spec.Group+"_"+def.Spec.Names.Plural+".yaml"))
 			if err == nil {
 				def = upstream
 			} else if !os.IsNotExist(err) {
 				return nil, err
 			}
 		}
+		metav1.SetMetaDataLabel(&def.ObjectMeta, contractLabel+"v1beta1", kind.api.versions[len(kind.api.versions)-1])
 		defs = append(defs, def)
 	}
 	return defs, nil
 }
 
-func readCRD(path string) (*crd, error) {
+// ReadCRD reads a file that holds one CRD.
+func ReadCRD(path string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,20 @@ import (
 // stand-in for a provider's, and returns once the API server uses it. entry
 // needs only a name with two dots, and rules. Call remove when done.
 func AddWebhook(ctx context.Context, cp *controlplane.ControlPlane, entry registrationv1.ValidatingWebhook, handler admission.HandlerFunc) (remove func() error, err error) {
+	entry.AdmissionReviewVersions, entry.SideEffects = []string{"v1"}, new(registrationv1.SideEffectClassNone)
+	configuration := &registrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: entry.Name}, Webhooks: []registrationv1.ValidatingWebhook{entry}}
+	return serveWebhook(ctx, cp, configuration, &configuration.Webhooks[0].ClientConfig, handler)
+}
+
+// AddMutatingWebhook is AddWebhook for a webhook that is called before any validating one.
+func AddMutatingWebhook(ctx context.Context, cp *controlplane.ControlPlane, entry registrationv1.MutatingWebhook, handler admission.HandlerFunc) (remove func() error, err error) {
+	entry.AdmissionReviewVersions, entry.SideEffects = []string{"v1"}, new(registrationv1.SideEffectClassNone)
+	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: entry.Name}, Webhooks: []registrationv1.MutatingWebhook{entry}}
+	return serveWebhook(ctx, cp, configuration, &configuration.Webhooks[0].ClientConfig, handler)
+}
+
+// serveWebhook fills in target, which is a part of configuration, and then creates the configuration.
+func serveWebhook(ctx context.Context, cp *controlplane.ControlPlane, configuration client.Object, target *registrationv1.WebhookClientConfig, handler admission.HandlerFunc) (remove func() error, err error) {
 	secret, err := issue.Serving(loopback)
 	if err != nil {
 		return nil, err
@@ -32,16 +46,10 @@ func AddWebhook(ctx context.Context, cp *controlplane.ControlPlane, entry regist
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	server.StartTLS()
 
-	entry.ClientConfig = registrationv1.WebhookClientConfig{URL: new(server.URL), CABundle: secret.CA}
-	entry.AdmissionReviewVersions = []string{"v1"}
-	entry.SideEffects = new(registrationv1.SideEffectClassNone)
-	configuration := &registrationv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: entry.Name},
-		Webhooks:   []registrationv1.ValidatingWebhook{entry},
-	}
+	*target = registrationv1.WebhookClientConfig{URL: new(server.URL), CABundle: secret.CA}
 	if err := cp.Client.Create(ctx, configuration); err != nil {
 		server.Close()
-		return nil, fmt.Errorf("registering %s: %w", entry.Name, err)
+		return nil, fmt.Errorf("registering %s: %w", configuration.GetName(), err)
 	}
 	remove = func() error {
 		defer server.Close()

@@ -18,6 +18,13 @@ type ports struct {
 	claims []net.PacketConn
 }
 
+// ClaimPort returns a free address on loopback, which no other test takes until release is called.
+func ClaimPort() (address string, release func(), err error) {
+	var p ports
+	address, err = p.claim()
+	return address, p.release, err
+}
+
 // claim returns a free address on loopback.
 func (p *ports) claim() (string, error) {
 	var config net.ListenConfig
