@@ -1,0 +1,125 @@
+package gotemplate
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/Masterminds/sprig/v3"
+)
+
+const data = `{"name":"demo","count":3,"zones":["1","2"],"tags":{"b":"2","a":"1"}}`
+
+func TestRender(t *testing.T) {
+	var r Renderer
+	for text, want := range map[string]string{
+		`{{ .name }}`:               `"demo"`,
+		`{{ .count }}`:              `3`,
+		`{{ .missing }}`:            `"\u003cno value\u003e"`,
+		`{{ if .missing }}a{{end}}`: `null`,
+		`a: &a {{ .name | upper | quote }}` + "\nb: *a":                           `{"a":"DEMO","b":"DEMO"}`,
+		`{{ range .zones }}- z{{ . }}{{ "\n" }}{{ end }}`:                         `["z1","z2"]`,
+		`{{ range $i := until 3 }}{{ if eq $i 2 }}{{ break }}{{ end }}a{{ end }}`: `"aa"`,
+		`{{ keys .tags | join "-" }}{{ values .tags | join "-" }}`:                `"a-b1-2"`,
+		`{{ $_ := set .tags "c" "3" }}{{ merge .tags (dict "d" "4") | toJson }}`:  `{"a":"1","b":"2","c":"3","d":"4"}`,
+		`{{ len .tags }}`: `2`,
+		`{{ define "n" }}{{ .name }}{{ end }}{{ template "n" . }}`:                      `"demo"`,
+		`{{ printf "%s-%03d" .name (int .count) | replace "-" "_" | indent 2 }}`:        `"demo_003"`,
+		`{{ regexReplaceAll "^([a-z]{1,3}).*" .name "${1}" }}`:                          `"dem"`,
+		`{{ and (semverCompare ">=1.30" "v1.33.2") (eq (semver "v1.33.2").Minor 33) }}`: `true`,
+		`{{ .missing | default (list 1 1 2 | uniq) | toJson }}`:                         `[1,2]`,
+	} {
+		// The second rendering shows that the first has left neither its data nor its budget behind.
+		for range 2 {
+			if got, err := r.Render(t.Context(), text, []byte(data)); err != nil || string(got) != want {
+				t.Errorf("%s: got %s, %v; want %s", text, got, err, want)
+			}
+		}
+	}
+}
+
+func TestNothingOutsideIsReached(t *testing.T) {
+	for _, name := range strings.Fields("env expandenv getHostByName now toDate ago randInt shuffle uuidv4 genPrivateKey bcrypt derivePassword spend") {
+		if _, err := new(Renderer).Render(t.Context(), "{{ "+name+" }}", []byte(data)); err == nil || !strings.Contains(err.Error(), `function "`+name+`" not defined`) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestEveryListedFunctionIsSprigs(t *testing.T) {
+	all := sprig.HermeticTxtFuncMap()
+	for _, name := range slices.Concat(strings.Fields(plain), mutating) {
+		if all[name] == nil {
+			t.Errorf("sprig has no %s", name)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	const big = `{{ $s := repeat 60000 "a" }}`
+	for name, text := range map[string]string{
+		"a long template":     strings.Repeat("a", maxText+1),
+		"long output":         big + `{{ $s }}{{ $s }}{{ $s }}`,
+		"a silent loop":       `{{ range 1000000000000 }}{{ end }}`,
+		"nested loops":        `{{ $l := until 1000 }}{{ range $l }}{{ range $l }}{{ range $l }}{{ end }}{{ end }}{{ end }}`,
+		"a loop in an else":   `{{ if false }}{{ else }}{{ with .name }}{{ range 1000000000000 }}{{ end }}{{ end }}{{ end }}`,
+		"recursion":           `{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`,
+		"nested recursion":    `{{ define "a" }}` + strings.Repeat("{{if 1}}", 900) + `{{ template "a" }}` + strings.Repeat("{{end}}", 900) + `{{ end }}{{ template "a" }}`,
+		"repeat":              `{{ repeat 10000000000 "a" | len }}`,
+		"until":               `{{ until 10000000000 | len }}`,
+		"an overflowing step": `{{ untilStep 9223372036854775800 9223372036854775807 5 | len }}`,
+		"seq":                 `{{ seq 10000000000 | len }}`,
+		"indent":              `{{ repeat 60000 "\n" | indent 60000 | len }}`,
+		"replace":             big + `{{ replace "" $s $s | len }}`,
+		"join":                big + `{{ until 5000 | join $s | len }}`,
+		"wrapWith":            big + `{{ wrapWith 1 $s $s | len }}`,
+		"a wide verb":         `{{ printf "%999999v" (until 5000) | len }}`,
+		"a width argument":    `{{ printf "%*v" 999999 (until 5000) | len }}`,
+		"a repeated argument": big + `{{ printf (repeat 20000 "%[1]s") $s | len }}`,
+		"a counted regexp":    big + `{{ regexMatch (repeat 3000 "a{1,1000}") $s }}`,
+		"a regexp's result":   big + `{{ regexReplaceAll "" $s $s | len }}`,
+		"a doubling string":   `{{ $s := "a" }}{{ range 60 }}{{ $s = print $s $s }}{{ end }}`,
+		"a doubling list":     `{{ $l := list }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}{{ $l }}`,
+		"escaping":            `{{ $s := "\\" }}{{ range 60 }}{{ $s = js $s }}{{ end }}`,
+		"a cycle":             `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ $d }}`,
+		"a cycle in the data": `{{ $_ := set .tags "a" . }}{{ . }}`,
+		"merging into itself": `{{ $d := dict "a" 1 }}{{ range 60 }}{{ $_ := mergeOverwrite $d (dict "x" $d "y" $d) (dict "x" $d) }}{{ end }}`,
+		"growth by reference": big + `{{ $d := dict }}{{ $l := list $d }}{{ range 10 }}{{ $l = concat $l $l }}{{ end }}{{ $_ := set $d "a" $s }}{{ $l }}`,
+		"a long alias":        big + `[&a {{ $s }}{{ repeat 10000 ",*a" }}]`,
+		"deep JSON":           `{{ print (repeat 5000 "[") (repeat 5000 "]") | fromJson | toPrettyJson }}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := new(Renderer).Render(t.Context(), text, []byte(data))
+			runtime.ReadMemStats(&after)
+			if !errors.Is(err, ErrLimit) {
+				t.Errorf("got %.200v, want a limit", err)
+			}
+			if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 32 {
+				t.Errorf("%d MiB were allocated", allocated)
+			}
+		})
+	}
+}
+
+func TestADeadlineEndsARendering(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := new(Renderer).Render(ctx, "a", []byte(data)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzRender(f *testing.F) {
+	f.Add(`{{ range $k, $v := .tags }}{{ $k }}: {{ printf "%3s" $v | quote }}{{ "\n" }}{{ end }}`)
+	f.Add(`{{ merge (set (dict) "a" .) .tags | toJson }}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if out, err := new(Renderer).Render(t.Context(), text, []byte(data)); err == nil && len(out) > 16*maxValue {
+			t.Errorf("%d bytes of output", len(out))
+		}
+	})
+}
