@@ -1,13 +1,11 @@
 package offline
 
 import (
-	"fmt"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 
+	"github.com/capz-guard/capz-guard/internal/state/apply"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -67,7 +65,7 @@ func applied(stored, old, next *object.Object) (*object.Object, error) {
 	if old, err = lastApplied(old, editedDump); err != nil {
 		return nil, err
 	}
-	return merge(stored, old, next)
+	return apply.Merge(stored, old, next)
 }
 
 // lastApplied returns the part of an old manifest that its author wrote, and so
@@ -80,29 +78,4 @@ func lastApplied(old *object.Object, editedDump bool) (*object.Object, error) {
 		return without(recorded, notApplied...)
 	}
 	return without(old, slices.Concat(notApplied, controllerWrittenEverywhere, controllerWritten[old.Kind])...)
-}
-
-// merge is kubectl's three-way merge of a custom resource.
-func merge(stored, old, next *object.Object) (*object.Object, error) {
-	// Controllers write to these too, so a manifest that drops one drops only its own entries.
-	var keep []object.Edit
-	for _, path := range []string{"metadata.labels", "metadata.annotations", "spec"} {
-		if stored.Get(path).Exists() && !next.Get(path).Exists() {
-			keep = append(keep, object.Edit{Path: path, Value: object.MustParse("{}")})
-		}
-	}
-	next, _, err := next.Apply(keep...)
-	if err != nil {
-		return nil, err
-	}
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(old.Root.Raw(), next.Root.Raw(), stored.Root.Raw())
-	if err != nil {
-		return nil, fmt.Errorf("merging the manifest: %w", err)
-	}
-	merged, err := jsonpatch.MergePatch(stored.Root.Raw(), patch)
-	if err != nil {
-		return nil, fmt.Errorf("merging the manifest: %w", err)
-	}
-	root, err := object.Parse(merged)
-	return &object.Object{Ref: next.Ref, Root: root}, err
 }

@@ -1,12 +1,15 @@
 package offline
 
 import (
+	"cmp"
 	"context"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/capz-guard/capz-guard/internal/azure/defaults"
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/internal/offline/manifest"
+	"github.com/capz-guard/capz-guard/internal/state/apply"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -23,6 +26,8 @@ type Step struct {
 	// OldRefusal says why CAPZ would not have stored the old manifest, if it would not.
 	// The step is then a create, or the prune of an object that probably does not exist.
 	OldRefusal *engine.Result
+	// Origin is nil unless it is the topology controller that makes the step.
+	Origin *Origin
 	// Cluster names the object's Cluster, which need not exist.
 	Cluster object.Ref
 	// Partner is the other half of a node pool: a pool's MachinePool, or the reverse.
@@ -56,31 +61,31 @@ type Commit struct {
 	Steps []*Step
 	// Unchanged counts the objects that have no step.
 	Unchanged int
+	// Unexpanded lists the Clusters whose topologies have no steps, although they may change.
+	Unexpanded []Unexpanded
 
 	engine *engine.Engine
 	empty  *State
 	byRef  map[object.Ref]*Step
-	// unknownModes holds the Clusters whose topology has pools of unknown mode.
-	unknownModes map[object.Ref]bool
 }
 
 // NewCommit works out what applying a new tree over an old one does. Each manifest has its namespace.
 func NewCommit(ctx context.Context, e *engine.Engine, before, after []manifest.Document) (*Commit, error) {
 	c := &Commit{Before: NewState(e), After: NewState(e), engine: e, empty: NewState(e),
-		byRef: map[object.Ref]*Step{}, unknownModes: map[object.Ref]bool{}}
+		byRef: map[object.Ref]*Step{}}
 	t := newTrees(e, before, after)
-	if err := c.storeOldTree(ctx, t, before); err != nil {
-		return nil, err
-	}
 	if err := c.expandTopologies(ctx, t); err != nil {
 		return nil, err
 	}
-	for _, d := range after {
+	if err := c.storeOldTree(ctx, t); err != nil {
+		return nil, err
+	}
+	for _, d := range t.nextDocuments {
 		if err := c.apply(ctx, t, d); err != nil {
 			return nil, d.Wrap(err)
 		}
 	}
-	for _, d := range before {
+	for _, d := range t.oldDocuments {
 		if t.next[d.Object.Ref] == nil {
 			if err := c.prune(ctx, t, d); err != nil {
 				return nil, d.Wrap(err)
@@ -117,7 +122,7 @@ func (c *Commit) apply(ctx context.Context, t *trees, d manifest.Document) error
 	}
 	next := old
 	if !t.unchanged(ref) {
-		if next, err = applied(old, t.old[ref], d.Object); err != nil {
+		if next, err = applied(old, cmp.Or(t.lastApplied[ref], t.old[ref]), t.next[ref]); err != nil {
 			return err
 		}
 		if next, err = defaults.Apply(next); err != nil {
@@ -125,49 +130,50 @@ func (c *Commit) apply(ctx context.Context, t *trees, d manifest.Document) error
 		}
 	}
 	if next == nil || (old != nil && old.Root.Equal(next.Root)) {
-		c.keep(old)
+		c.keep(t, ref, old)
 		return nil
 	}
-	s := &Step{Source: d, Old: old, New: next, OldRefusal: t.refused[ref]}
+	s := &Step{Source: d, Old: old, New: next, OldRefusal: t.refused[ref], Origin: t.origins[ref]}
 	c.add(s)
 	return c.takeEffect(s)
 }
 
 // keep carries an object over to After. It is nil if its manifest was never stored.
-func (c *Commit) keep(o *object.Object) {
-	if c.Unchanged++; o != nil {
+func (c *Commit) keep(t *trees, ref object.Ref, o *object.Object) {
+	if origin := t.origins[ref]; origin == nil || !origin.generated {
+		c.Unchanged++
+	}
+	if o != nil {
 		c.After.Put(o)
 	}
 }
 
-// prune adds the deletion of an object, unless it is in a dump only because a
-// topology made it: the manifest of its Cluster stands for it.
+// prune adds the deletion of an object of the old tree.
 func (c *Commit) prune(ctx context.Context, t *trees, d manifest.Document) error {
-	o, err := c.Before.Get(ctx, d.Object.Ref)
-	if o == nil {
-		o = d.Object
+	ref := d.Object.Ref
+	stored, err := c.Before.Get(ctx, ref)
+	s := &Step{Source: d, Old: cmp.Or(stored, d.Object), OldRefusal: t.refused[ref], Origin: t.origins[ref]}
+	cluster := t.next[object.Ref{Kind: kinds.Cluster, Namespace: ref.Namespace, Name: s.Old.Label(model.ClusterNameLabel)}]
+	if s.Origin == nil && (!topology.Owns(s.Old) || !cluster.Get("spec.topology").Exists() || isDump(cluster)) {
+		c.add(s)
+		return err
 	}
-	cluster := t.next[object.Ref{Kind: kinds.Cluster, Namespace: o.Namespace, Name: o.Label(model.ClusterNameLabel)}]
-	if cluster.Get("spec.topology").Exists() && !isDump(cluster) && o.Get("metadata.labels").Field(model.TopologyOwnedLabel).Exists() {
-		c.keep(o)
-	} else {
-		c.add(&Step{Source: d, Old: o, OldRefusal: t.refused[o.Ref]})
+	// The manifest of its Cluster stands for this object. If its entry is dropped it is
+	// still there while all else is written, since the topology controller deletes last.
+	c.keep(t, ref, stored)
+	if s.Origin != nil && ref.Kind == kinds.MachinePool && !(model.Cluster{Object: cluster}).TopologyPool(s.Origin.Part.Entry).Exists() {
+		c.add(s)
 	}
 	return err
 }
 
-// takeEffect puts a step's object in After. A running control plane is shown at the
-// version that the step asks for, so that its pools are compared with that.
-func (c *Commit) takeEffect(s *Step) (err error) {
-	o := s.New
-	if old, next := (model.ControlPlane{Object: s.Old}), (model.ControlPlane{Object: o}); model.IsControlPlane(o.Kind) &&
-		next.RunningVersion() != "" && next.Version().Text() != "" && !next.Version().Equal(old.Version().Value) {
-		if o, _, err = o.Apply(object.Edit{Path: runningVersionPath, Value: next.Version().Value}); err != nil {
-			return err
-		}
+// takeEffect puts a step's object in After.
+func (c *Commit) takeEffect(s *Step) error {
+	o, err := apply.Upgraded(s.Old, s.New)
+	if err == nil {
+		c.After.Put(o)
 	}
-	c.After.Put(o)
-	return nil
+	return err
 }
 
 // complete finds a step's cluster and partner, and runs the mutators on it.

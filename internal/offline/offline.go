@@ -34,10 +34,9 @@ func JudgedKinds(e *engine.Engine) []schema.GroupKind {
 	return all
 }
 
-// CommitKinds returns a test for the kinds that a Commit needs: the JudgedKinds,
-// those that a mutator edits, and the templates of a topology.
+// CommitKinds returns a test for the kinds that a Commit needs: the JudgedKinds, and those that a mutator edits.
 func CommitKinds(e *engine.Engine) func(schema.GroupKind) bool {
-	read := appendNew(JudgedKinds(e), kinds.ASOControlPlaneTemplate)
+	read := JudgedKinds(e)
 	return func(kind schema.GroupKind) bool { return e.Handles(kind) || slices.Contains(read, kind) }
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/capz-guard/capz-guard/internal/azure/defaults"
-	"github.com/capz-guard/capz-guard/internal/offline/manifest"
-	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -17,52 +15,14 @@ const (
 	autoscaledPath     = "metadata.annotations[" + model.ReplicasManagedByAnnotation + "]"
 )
 
-// trees is the two sides of a commit as they are written, and what is known of the old one.
-type trees struct {
-	old, next         map[object.Ref]*object.Object
-	oldView, nextView *State
-	// embedded holds the ASO objects in the old tree's spec.resources.
-	embedded map[object.Ref]bool
-
-	// refused holds the old manifests that CAPZ would not have stored, with its reason.
-	refused map[object.Ref]*engine.Result
-	// notCreated holds the objects and Clusters of the old tree that Azure cannot have created.
-	notCreated map[object.Ref]bool
-}
-
-func newTrees(e *engine.Engine, before, after []manifest.Document) *trees {
-	t := &trees{
-		old: map[object.Ref]*object.Object{}, next: map[object.Ref]*object.Object{}, oldView: NewState(e), nextView: NewState(e),
-		embedded: map[object.Ref]bool{}, refused: map[object.Ref]*engine.Result{}, notCreated: map[object.Ref]bool{},
-	}
-	for _, d := range before {
-		t.old[d.Object.Ref] = d.Object
-		t.oldView.Put(d.Object)
-		for _, resource := range model.Resources(d.Object) {
-			ref := resource.Ref()
-			ref.Namespace = d.Object.Namespace
-			t.embedded[ref] = true
-		}
-	}
-	for _, d := range after {
-		t.next[d.Object.Ref] = d.Object
-		t.nextView.Put(d.Object)
-	}
-	return t
-}
-
-// unchanged reports whether an object has the same manifest in both trees.
-func (t *trees) unchanged(ref object.Ref) bool {
-	return t.old[ref] != nil && t.next[ref] != nil && t.old[ref].Root.Equal(t.next[ref].Root)
-}
-
 // storeOldTree fills Before with what the API server holds for the old tree.
-func (c *Commit) storeOldTree(ctx context.Context, t *trees, before []manifest.Document) error {
+func (c *Commit) storeOldTree(ctx context.Context, t *trees) error {
+	before := t.oldDocuments
 	places := make([]model.Place, len(before))
 	for i, d := range before {
 		var err error
-		if places[i], err = model.LocateStored(ctx, t.oldView, d.Object); err == nil {
-			err = c.weighEvidence(ctx, t, d.Object, places[i])
+		if places[i], err = model.LocateStored(ctx, t.oldView, t.old[d.Object.Ref]); err == nil {
+			err = c.weighEvidence(ctx, t, t.old[d.Object.Ref], places[i])
 		}
 		if err != nil {
 			return d.Wrap(err)
@@ -72,7 +32,7 @@ func (c *Commit) storeOldTree(ctx context.Context, t *trees, before []manifest.D
 		if t.refused[d.Object.Ref] != nil {
 			continue
 		}
-		o, err := t.stored(ctx, d.Object, places[i])
+		o, err := t.stored(ctx, t.old[d.Object.Ref], places[i])
 		if err != nil {
 			return d.Wrap(err)
 		}

@@ -66,7 +66,11 @@ func (c *Commit) Alone(ctx context.Context, s *Step) (engine.Verdict, error) {
 }
 
 func (s *Step) change() model.Change {
-	return model.Change{Operation: s.Operation(), Object: s.New, Old: s.Old, FromFiles: true}
+	change := model.Change{Operation: s.Operation(), Object: s.New, Old: s.Old, FromFiles: true}
+	if s.Origin != nil {
+		change.Facts = model.Derived
+	}
+	return change
 }
 
 // allBut returns the objects as they would be if a step were the commit's last.

@@ -1,123 +1,184 @@
 package offline
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"fmt"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"errors"
+	"maps"
 
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
+	"github.com/capz-guard/capz-guard/internal/offline/manifest"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-// A Cluster with a topology has a control plane and pools that no file holds.
-// This file stands in for them, with as much as the rules need.
+// A Cluster with a topology has a control plane and pools that no file holds. They
+// are added to both trees, and from there on are treated like any other manifest.
+
+// Origin says why the topology controller would make a step.
+type Origin struct {
+	Part topology.Part
+	// PoolClass is the class of a pool or MachinePool.
+	PoolClass string
+	// Edited names the Cluster, ClusterClass or template whose edit leads to the step.
+	Edited object.Ref
+	// generated is false for an object of a dump.
+	generated bool
+}
+
+// Unexpanded is a Cluster whose topology a commit may change in ways that cannot be worked out.
+type Unexpanded struct {
+	Cluster, Edited object.Ref
+	Reason          *topology.UnknownError
+	// ClassElsewhere means that the reason is a ClusterClass that the old tree does not hold.
+	ClassElsewhere bool
+}
+
+// topologies expands the Clusters of two trees.
+type topologies struct {
+	*trees
+	before, after *topology.Expander
+}
 
 func (c *Commit) expandTopologies(ctx context.Context, t *trees) error {
-	for _, ref := range c.Before.Refs(kinds.Cluster) {
-		cluster, err := c.Before.Get(ctx, ref)
-		if err != nil {
-			return err
+	x := topologies{t, topology.NewExpander(t.oldView), topology.NewExpander(t.nextView)}
+	// The objects of a Cluster that is pruned do not matter, since nothing holds up a teardown.
+	for _, d := range t.nextDocuments {
+		if d.Object.Kind != kinds.Cluster || !d.Object.Get("spec.topology").Exists() {
+			continue
 		}
-		settled, err := c.expand(ctx, model.Cluster{Object: cluster}, t.next[ref] != nil)
+		unexpanded, err := x.expand(ctx, d)
 		if err != nil {
-			return fmt.Errorf("working out the topology of %s: %w", ref, err)
+			return d.Wrap(err)
+		} else if unexpanded != nil {
+			c.Unexpanded = append(c.Unexpanded, *unexpanded)
 		}
-		c.unknownModes[ref] = !settled
 	}
 	return nil
 }
 
-// expand adds what the topology of a stored Cluster has made, as far as its
-// ClusterClass settles it. It reports whether the modes of the pools are known.
-func (c *Commit) expand(ctx context.Context, cluster model.Cluster, stays bool) (settled bool, err error) {
-	members, err := model.Members(ctx, c.Before, cluster.Namespace, cluster.Name)
-	if err != nil || !cluster.Get("spec.topology").Exists() || len(members) > 0 {
-		return true, err
+func (x topologies) expand(ctx context.Context, d manifest.Document) (*Unexpanded, error) {
+	old, next := model.Cluster{Object: x.old[d.Object.Ref]}, model.Cluster{Object: d.Object}
+	var unknown *topology.UnknownError
+	var failed error
+	// try keeps the last reason, so that a fault of the new tree is the one that is reported.
+	try := func(expander *topology.Expander, cluster model.Cluster, made topology.Objects) (topology.Objects, bool) {
+		objects, err := expander.Expand(ctx, cluster, made)
+		if reason, ok := errors.AsType[*topology.UnknownError](err); ok {
+			unknown = reason
+		} else {
+			failed = errors.Join(failed, err)
+		}
+		return objects, objects != nil
 	}
-	class, err := topology.ClassOf(ctx, c.Before, cluster)
-	if err != nil || class.Object == nil {
-		return false, err
-	}
-	template := class.ControlPlaneTemplate()
-	if !model.IsControlPlane(topology.MadeKind(template)) {
-		return true, nil
-	}
-	made, settled, err := c.poolsOf(ctx, cluster, class)
+
+	dumped, err := topology.Made(ctx, x.oldView, cmp.Or(old, next))
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	planeTemplate, err := c.Before.Get(ctx, template)
-	if err != nil {
-		return false, err
+	// Where one side cannot be expanded, the other stands in for it, so that all else is still judged.
+	before, knownBefore := try(x.before, old, dumped)
+	if !knownBefore {
+		before, knownBefore = try(x.after, old, dumped)
 	}
-	// Long-term support changes which upgrades are allowed, so a class that may turn it on gets no control plane.
-	if ref := cluster.ControlPlaneRef(); ref.Name == "" && planeTemplate != nil && !mayTurnOnLTS(class.Object, planeTemplate, cluster.Object) {
-		plane := standIn(topology.MadeKind(template), cluster, "", fmt.Sprintf(`"spec":{"version":%s},"status":{"version":%[1]s}`, quoted(cluster.Get("spec.topology.version").Text())))
-		linked, _, err := cluster.Apply(object.Edit{Path: "spec.controlPlaneRef", Value: object.MustParse(reference(plane))})
-		if err != nil {
-			return false, err
-		}
-		c.Before.Put(linked)
-		made = append(made, plane)
+	existing := topology.Objects{}
+	maps.Copy(existing, before)
+	maps.Copy(existing, dumped)
+	after, knownAfter := try(x.after, next, existing)
+	if !knownAfter {
+		after = before
+	} else if !knownBefore {
+		before = after
 	}
-	c.Before.Put(made...)
-	if stays {
-		c.After.Put(made...)
-	}
-	return settled, nil
-}
-
-func mayTurnOnLTS(objects ...*object.Object) bool {
-	for _, o := range objects {
-		if raw := o.Get("spec").Raw(); bytes.Contains(raw, []byte("supportPlan")) || bytes.Contains(raw, []byte(`"external"`)) {
-			return true
+	for _, part := range []topology.Part{{Role: topology.InfrastructureCluster}, {Role: topology.ControlPlane}} {
+		if unknown != nil && before != nil && old.Object != nil {
+			before[part], after[part] = cmp.Or(before[part], after[part]), cmp.Or(after[part], before[part])
 		}
 	}
-	return false
-}
-
-// poolsOf returns a pool and a MachinePool for each entry, or none if any mode is in doubt.
-func (c *Commit) poolsOf(ctx context.Context, cluster model.Cluster, class topology.Class) (made []*object.Object, settled bool, err error) {
-	for _, entry := range cluster.Get(model.TopologyPoolsPath).Items() {
-		mode, _, err := class.PoolMode(ctx, c.Before, entry.Field("class").Text())
-		if err != nil || mode == "" {
-			return nil, false, err
-		}
-		ref := class.PoolTemplate(entry.Field("class").Text())
-		name, spec := entry.Field("name").Text(), `{"mode":`+quoted(mode)+`}`
-		if topology.MadeKind(ref) == kinds.ASOPool {
-			spec = fmt.Sprintf(`{"resources":[{"apiVersion":"%s/v1","kind":%q,"spec":%s}]}`, kinds.AgentPool.Group, kinds.AgentPool.Kind, spec)
-		}
-		pool := standIn(topology.MadeKind(ref), cluster, name, `"spec":`+spec+`,"status":{"replicas":1}`)
-		made = append(made, pool, standIn(kinds.MachinePool, cluster, name,
-			fmt.Sprintf(`"spec":{"clusterName":%s,"template":{"spec":{"infrastructureRef":%s}}}`, quoted(cluster.Name), reference(pool))))
+	if failed != nil {
+		return nil, failed
 	}
-	return made, true, nil
+
+	for _, part := range append(topology.Parts(next), topology.Parts(old)...) {
+		x.addPart(ctx, d, part, dumped[part], before[part], after[part])
+	}
+	if err := errors.Join(x.link(d, next, after, x.putNext), x.link(d, old, before, x.putOld)); err != nil || unknown == nil {
+		return nil, err
+	}
+	edited := x.editedInputs(ctx, next, topology.Parts(next)...)
+	if !x.unchanged(next.Ref) {
+		edited = append([]object.Ref{next.Ref}, edited...)
+	}
+	if len(edited) == 0 {
+		return nil, nil
+	}
+	return &Unexpanded{Cluster: next.Ref, Edited: edited[0], Reason: unknown,
+		ClassElsewhere: unknown.Missing.Kind == kinds.ClusterClass && x.old[unknown.Missing] == nil}, nil
 }
 
-func quoted(text string) string { return string(object.Of(text).Raw()) }
-
-func reference(o *object.Object) string {
-	return fmt.Sprintf(`{"apiGroup":%s,"kind":%s,"name":%s}`, quoted(o.Kind.Group), quoted(o.Kind.Kind), quoted(o.Name))
+func (x topologies) link(d manifest.Document, cluster model.Cluster, objects topology.Objects, put func(manifest.Document)) error {
+	if cluster.Object == nil {
+		return nil
+	}
+	linked, err := topology.Link(cluster, objects)
+	if d.Object = linked.Object; err == nil {
+		put(d)
+	}
+	return err
 }
 
-// standIn returns an object of a cluster. The slash in a pool's name keeps it apart from any real one.
-func standIn(kind schema.GroupKind, cluster model.Cluster, entry, members string) *object.Object {
-	ref := object.Ref{Kind: kind, Namespace: cluster.Namespace, Name: cluster.Name + "/" + entry}
-	return &object.Object{Ref: ref, Root: object.MustParse(fmt.Sprintf(`{"metadata":{"labels":{%q:%s,%q:%s}},%s}`,
-		model.ClusterNameLabel, quoted(cluster.Name), model.TopologyPoolLabel, quoted(entry), members))}
+// addPart adds one object to the trees, unless the new tree has a manifest of its own for it.
+func (x topologies) addPart(ctx context.Context, cluster manifest.Document, part topology.Part, dumped, before, after *object.Object) {
+	o := cmp.Or(after, before)
+	if o == nil || x.next[o.Ref] != nil || x.origins[o.Ref] != nil {
+		return
+	}
+	changes := before == nil || after == nil || !before.Root.Equal(after.Root)
+	origin := &Origin{Part: part, generated: dumped == nil}
+	if next := (model.Cluster{Object: cluster.Object}); changes {
+		origin.PoolClass, origin.Edited = next.TopologyPool(part.Entry).Field("class").Text(), x.cause(ctx, next, part, before)
+	}
+	x.origins[o.Ref] = origin
+
+	d := cluster
+	if d.Object = before; dumped != nil {
+		x.lastApplied[o.Ref] = before
+	} else if before != nil {
+		x.putOld(d)
+	}
+	if d.Object = after; after != nil && (dumped == nil || changes) {
+		x.putNext(d)
+	}
 }
 
-// UnjudgedDrop returns the name of a pool that a step drops from a topology whose pools are of unknown mode. It is absent if there is none.
-func (c *Commit) UnjudgedDrop(s *Step) object.Value {
-	for _, entry := range s.Old.Get(model.TopologyPoolsPath).Items() {
-		if name := entry.Field("name"); c.unknownModes[s.Ref()] && s.New != nil && !(model.Cluster{Object: s.New}).TopologyPool(name.Text()).Exists() {
-			return name
+// cause names the object whose edit changes a part. That is the Cluster, unless the part would change without its edit.
+func (x topologies) cause(ctx context.Context, cluster model.Cluster, part topology.Part, before *object.Object) object.Ref {
+	old := model.Cluster{Object: x.old[cluster.Ref]}
+	edited := x.editedInputs(ctx, cluster, part)
+	if len(edited) == 0 || before == nil || topology.ClassRef(old.Object) != topology.ClassRef(cluster.Object) {
+		return cluster.Ref
+	}
+	if !x.unchanged(cluster.Ref) && topology.SameRecipe(ctx, x.before, x.after, old, part) {
+		return cluster.Ref
+	}
+	return edited[0]
+}
+
+// editedInputs lists the templates of some parts that are edited in place, then the class if it is edited, then new templates.
+func (x topologies) editedInputs(ctx context.Context, cluster model.Cluster, parts ...topology.Part) (edited []object.Ref) {
+	class, _ := x.after.Class(ctx, cluster) // A class that is missing has no templates.
+	var others []object.Ref
+	changed := func(ref object.Ref) bool { return (x.old[ref] != nil || x.next[ref] != nil) && !x.unchanged(ref) }
+	if ref := topology.ClassRef(cluster.Object); changed(ref) {
+		others = append(others, ref)
+	}
+	for _, part := range parts {
+		if ref := class.Template(cluster, part); changed(ref) && x.old[ref] != nil {
+			edited = append(edited, ref)
+		} else if changed(ref) {
+			others = append(others, ref)
 		}
 	}
-	return object.Value{}
+	return append(edited, others...)
 }

@@ -45,6 +45,7 @@ type Engine struct {
 	policy     Policy
 	rules      []*Entry
 	validators map[schema.GroupKind][]binding
+	derivers   map[schema.GroupKind][]binding
 	mutators   map[schema.GroupKind][]binding
 }
 
@@ -75,6 +76,7 @@ func New(rules []rule.Rule, policy Policy) (*Engine, error) {
 	e := &Engine{
 		policy:     policy,
 		validators: map[schema.GroupKind][]binding{},
+		derivers:   map[schema.GroupKind][]binding{},
 		mutators:   map[schema.GroupKind][]binding{},
 	}
 	for _, r := range rules {
@@ -110,7 +112,9 @@ func (e *Engine) add(r rule.Rule) error {
 	}
 
 	bindings := e.validators
-	if entry.Mutates() {
+	if _, derives := r.(deriver); derives {
+		bindings = e.derivers
+	} else if entry.Mutates() {
 		bindings = e.mutators
 	}
 	for _, target := range entry.Targets {
@@ -180,7 +184,7 @@ func (e *Engine) Enabled(entry *Entry) bool {
 
 // Handles reports whether any rule that is on wants objects of a kind.
 func (e *Engine) Handles(kind schema.GroupKind) bool {
-	return len(e.validators[kind]) > 0 || len(e.mutators[kind]) > 0
+	return len(e.validators[kind])+len(e.derivers[kind])+len(e.mutators[kind]) > 0
 }
 
 // Needs returns what a View must provide. It covers the rules that are off too,

@@ -42,8 +42,8 @@ func guard[T any](ctx context.Context, call func(context.Context, *rule.Request)
 type failedRule struct {
 	ruleRun
 	failure *Failure
-	// arriving means that the object is known to come from a move or a restore.
-	arriving bool
+	// softened means that a denial of the request is known to become a warning, as in a move.
+	softened bool
 }
 
 func (r ruleRun) failed(err error) failedRule {
@@ -56,7 +56,7 @@ func (ev *evaluation) blocks(ctx context.Context, f failedRule) bool {
 	switch {
 	case f.mode != Deny && f.mode != On:
 		return false // The rule could at most have warned.
-	case f.arriving && !f.Fixed():
+	case f.softened && !f.Fixed():
 		return false // Its denial would have been softened to a warning.
 	case onlyDropsFinalizers(&ev.change):
 		return false // Nothing may keep an object from going.

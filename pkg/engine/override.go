@@ -2,13 +2,16 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
@@ -46,19 +49,29 @@ func parseOverride(annotation object.Value) (override, error) {
 
 func (p *Policy) maxOverride() time.Duration { return cmp.Or(p.MaxOverride, 24*time.Hour) }
 
-// applyOverride waives the denials that the object's override names. Cluster-scoped
-// objects take none: nothing checks who writes their annotations.
-func (e *Engine) applyOverride(results []Result, subject *object.Object, now time.Time) {
-	if subject.Namespace == "" {
-		return
-	}
-	var inForce override
-	if annotation := subject.Annotation(OverrideAnnotation); annotation.Exists() {
-		o, err := parseOverride(annotation)
-		if left := o.Expires.Sub(now); err == nil && left > 0 && left <= e.policy.maxOverride() {
-			inForce = o
+// overrideOf returns the override of the running rule that is in force on the object. One on a Cluster,
+// ClusterClass or template also covers the objects made from it, or the controller would be refused instead.
+func (ev *evaluation) overrideOf(ctx context.Context, s *surroundings) override {
+	subject := ev.change.Subject()
+	place, _ := s.Place(ctx) // Without a Cluster, only the object's own override counts.
+	for _, holder := range append([]*object.Object{subject}, topology.Sources(ctx, s, subject, place.Cluster)...) {
+		if annotation := holder.Annotation(OverrideAnnotation); annotation.Exists() {
+			o, err := parseOverride(annotation)
+			if left := o.Expires.Sub(ev.state.now()); err == nil && o.Rule == ev.running.ID && left > 0 && left <= ev.engine.policy.maxOverride() {
+				return o
+			}
 		}
 	}
+	return override{}
+}
+
+// applyOverride waives the denials that an override names. Cluster-scoped
+// objects take none: nothing checks who writes their annotations.
+func (ev *evaluation) applyOverride(ctx context.Context, s *surroundings, results []Result) {
+	if ev.change.Subject().Namespace == "" || !slices.ContainsFunc(results, Result.denied) {
+		return
+	}
+	inForce := ev.overrideOf(ctx, s)
 	for i := range results {
 		switch result := &results[i]; {
 		case !result.denied():

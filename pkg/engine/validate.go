@@ -17,8 +17,8 @@ const maxAttempts = 32
 // Validate judges a change. An error is a *Failure: it is no verdict, and the
 // request should be retried.
 func (e *Engine) Validate(ctx context.Context, state *State, change model.Change) (Verdict, error) {
-	// 1. Admit what no rule wants, and an update that only removes finalizers.
-	if len(e.validators[change.Kind()]) == 0 || onlyDropsFinalizers(&change) {
+	// 1. Admit what no rule wants, an update that only removes finalizers, and the topology controller's dry run.
+	if len(e.validators[change.Kind()])+len(e.derivers[change.Kind()]) == 0 || onlyDropsFinalizers(&change) || isTopologyDryRun(&change) {
 		return Verdict{}, nil
 	}
 	for attempt := 1; ; attempt++ {
@@ -36,13 +36,16 @@ func (e *Engine) Validate(ctx context.Context, state *State, change model.Change
 			found = ev.runValidators(ctx, ev.live())
 		}
 
-		// 4. Decide whether the rules that could not finish hold the request up.
+		// 4. Run them on what the topology controller will write because of the change.
+		ev.runDerivers(ctx, &found)
+
+		// 5. Decide whether the rules that could not finish hold the request up.
 		verdict, err := ev.conclude(ctx, found)
 		if err != nil || verdict.Denied() || ev.removal == nil {
 			return verdict, err
 		}
 
-		// 5. Reserve an admitted removal. If another was reserved first, start again.
+		// 6. Reserve an admitted removal. If another was reserved first, start again.
 		if err = ev.removal.commit(ctx); err == nil {
 			return verdict, nil
 		}
@@ -91,7 +94,7 @@ func (ev *evaluation) runValidators(ctx context.Context, s *surroundings) (found
 		}
 		if found.Results = append(found.Results, results...); err != nil {
 			failure := ev.running.failed(err)
-			failure.arriving = s.knownToArrive()
+			failure.softened = s.knownToArrive() || ev.wouldStrandPool(ctx, s)
 			found.failed = append(found.failed, failure)
 		}
 	}
@@ -122,10 +125,10 @@ func (ev *evaluation) runValidator(ctx context.Context, req *rule.Request, s *su
 		return nil, err
 	case ruleErr != nil:
 		return nil, ruleErr
-	case phase == model.Arriving:
+	case phase == model.Arriving || ev.wouldStrandPool(ctx, s):
 		return soften(results), nil
 	}
-	ev.engine.applyOverride(results, req.Subject(), ev.state.now())
+	ev.applyOverride(ctx, s, results)
 	return results, nil
 }
 

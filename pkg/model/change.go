@@ -18,7 +18,7 @@ type Change struct {
 	DryRun      bool
 	// UserInfo is the review's userInfo. It may shape a warning, never a denial.
 	UserInfo object.Value
-	// FromFiles marks one step of a commit between two trees of manifests. It implies all Facts.
+	// FromFiles marks one step of a commit between two trees of manifests. It implies several Facts.
 	FromFiles bool
 	// Facts is read with Has.
 	Facts Facts

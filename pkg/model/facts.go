@@ -17,7 +17,16 @@ const (
 	// NotAMove means that the change is no part of a move or a restore, so that a
 	// CREATE is not Arriving even under a paused Cluster.
 	NotAMove
+	// Derived means that no one has made the change yet. It is a write that the topology
+	// controller will make, and the View shows that controller's other writes as done.
+	Derived
 )
 
-// Has reports whether the facts are known of the change. FromFiles implies them all.
-func (c *Change) Has(facts Facts) bool { return c.FromFiles || c.Facts&facts == facts }
+// Has reports whether the facts are known of the change. FromFiles implies all but Derived.
+func (c *Change) Has(facts Facts) bool {
+	known := c.Facts
+	if c.FromFiles {
+		known |= Manifests | WholeCommit | AssumeRunning | NotAMove
+	}
+	return known&facts == facts
+}

@@ -63,11 +63,7 @@ read after its asoManagedClustersAgentPoolPatches, so a patch can promote or dem
 				Condition: "(object.?spec.?topology.hasValue() || oldObject != null) && " + mayBeAKSCluster,
 			},
 		},
-		Needs: model.Needs{Reads: []model.Read{
-			topology.ClassRead,
-			{Kind: kinds.ClassicPoolTemplate, OnDemand: true},
-			{Kind: kinds.ASOPoolTemplate, OnDemand: true},
-		}},
+		Needs: model.Needs{Reads: topology.Reads()},
 	}
 }
 

@@ -15,5 +15,6 @@ func All() []rule.Rule {
 		newCloudEnvironment(),
 		newProviderID(),
 		newDuplicateTarget(),
+		newTopologyEdit(),
 	}
 }

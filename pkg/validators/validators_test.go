@@ -5,12 +5,20 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/example/ruletest"
 	"github.com/capz-guard/capz-guard/pkg/rule"
+	"github.com/capz-guard/capz-guard/pkg/validators/internal/topologyedit"
 )
 
 func TestExamples(t *testing.T) {
 	for i, r := range All() {
 		t.Run(r.Describe().ID, func(t *testing.T) {
-			ruletest.Run(t, func() rule.Rule { return All()[i] })
+			var beside []func() rule.Rule
+			for k := range All() {
+				// That rule reports what the others find.
+				if k != i && r.Describe().ID == topologyedit.ID {
+					beside = append(beside, func() rule.Rule { return All()[k] })
+				}
+			}
+			ruletest.Run(t, func() rule.Rule { return All()[i] }, beside...)
 		})
 	}
 }

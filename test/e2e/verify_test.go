@@ -49,8 +49,13 @@ func requestOf(t *testing.T, e example.Example) (r request, subject string) {
 // verify sends a request and checks what one rule made of it: the answer, what is stored, and the counters.
 func verify(t *testing.T, rule *engine.Entry, e example.Example, r request) answer {
 	t.Helper()
-	check, counts, want := verdictCheck(rule.ID, e), "capz_guard_denials_total", e.Want == example.Deny
-	labels := []string{"rule", rule.ID}
+	id := rule.ID
+	if len(e.Messages) > 0 {
+		// A finding of topology-edit has the ID of the rule that found it.
+		id, _, _ = strings.Cut(strings.TrimPrefix(e.Messages[0], "["), "]")
+	}
+	check, counts, want := verdictCheck(id, e), "capz_guard_denials_total", e.Want == example.Deny
+	labels := []string{"rule", id}
 	if rule.Mutates() {
 		check, counts, want = patchCheck(t, rule.ID, e), "capz_guard_mutations_total", len(e.Edits) > 0
 	} else if want {

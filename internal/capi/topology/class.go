@@ -1,9 +1,11 @@
-// Package topology reads a Cluster's topology and its ClusterClass, in Cluster API v1beta1 and v1beta2.
+// Package topology works out the objects that Cluster API's topology controller makes
+// of a Cluster and its ClusterClass, in v1beta1 and v1beta2.
 package topology
 
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,6 +17,33 @@ import (
 
 // ClassRead declares what ClassOf reads.
 var ClassRead = model.Read{Kind: kinds.ClusterClass, OnDemand: true}
+
+// TemplateKinds are the kinds of template that an AKS cluster is made from.
+var TemplateKinds = []schema.GroupKind{
+	kinds.ClassicClusterTemplate, kinds.ClassicControlPlaneTemplate, kinds.ClassicPoolTemplate,
+	kinds.ASOClusterTemplate, kinds.ASOControlPlaneTemplate, kinds.ASOPoolTemplate,
+}
+
+// Reads declares what an Expander, Made and IsLeftover read.
+func Reads() []model.Read {
+	reads := []model.Read{ClassRead}
+	for _, kind := range TemplateKinds {
+		reads = append(reads, model.Read{Kind: kind, OnDemand: true})
+	}
+	return append(reads, OwnedReads(kinds.ClassicCluster, kinds.ASOCluster)...)
+}
+
+// OwnedReads declares what Owns and IsLeftover read of control planes, pools and further kinds.
+func OwnedReads(more ...schema.GroupKind) (reads []model.Read) {
+	for _, kind := range append(more, kinds.ClassicControlPlane, kinds.ASOControlPlane, kinds.ClassicPool, kinds.ASOPool) {
+		reads = append(reads, model.Read{Kind: kind, Paths: []string{OwnedPath}})
+	}
+	return reads
+}
+
+func isAKS(kind schema.GroupKind) bool {
+	return model.IsControlPlane(kind) || model.IsPool(kind) || kind == kinds.ClassicCluster || kind == kinds.ASOCluster
+}
 
 // ClassRef names a Cluster's ClusterClass. Its Name is empty if there is none.
 func ClassRef(cluster *object.Object) object.Ref {
@@ -42,14 +71,59 @@ func ClassOf(ctx context.Context, view model.View, cluster model.Cluster) (Class
 // ControlPlaneTemplate names the template of the control plane. Its Name is empty if there is none.
 func (c Class) ControlPlaneTemplate() object.Ref { return c.templateRef(c.Get("spec.controlPlane")) }
 
-// PoolTemplate names the infrastructure template of a class of pools. Its Name is empty if there is none.
-func (c Class) PoolTemplate(poolClass string) object.Ref {
+// MayBeAKS reports whether the class makes no other control plane than AKS's.
+func (c Class) MayBeAKS() bool {
+	template := c.ControlPlaneTemplate()
+	return template.Name == "" || model.IsControlPlane(MadeKind(template))
+}
+
+// Template names the template of a part of a Cluster. That of a MachinePool is its pool's. Its Name is empty if there is none.
+func (c Class) Template(cluster model.Cluster, part Part) object.Ref {
+	definition := c.definition(cluster, part)
+	if part.Entry != "" {
+		definition = definition.Field("infrastructure").Or(definition.Get("template.infrastructure"))
+	}
+	return c.templateRef(definition)
+}
+
+// definition returns the block of the class that defines a part of a Cluster.
+func (c Class) definition(cluster model.Cluster, part Part) object.Value {
+	switch part.Role {
+	case InfrastructureCluster:
+		return c.Get("spec.infrastructure")
+	case ControlPlane:
+		return c.Get("spec.controlPlane")
+	default:
+		return c.poolClass(cluster.TopologyPool(part.Entry).Field("class").Text())
+	}
+}
+
+func (c Class) poolClass(name string) object.Value {
 	for _, definition := range c.Get("spec.workers.machinePools").Items() {
-		if definition.Field("class").Is(poolClass) {
-			return c.templateRef(definition.Field("infrastructure").Or(definition.Get("template.infrastructure")))
+		if definition.Field("class").Is(name) {
+			return definition
 		}
 	}
-	return object.Ref{}
+	return object.Value{}
+}
+
+// PlansUpgrades reports whether Cluster API takes a control plane through the versions between two, one at a time.
+func (c Class) PlansUpgrades() bool {
+	return !c.Get("spec.kubernetesVersions").Empty() || !c.Get("spec.upgrade.external").Empty()
+}
+
+// Sources returns what an object that the topology controller made is made from: its Cluster, the
+// ClusterClass and the template. It leaves out those that do not exist or cannot be read.
+func Sources(ctx context.Context, view model.View, o *object.Object, cluster model.Cluster) []*object.Object {
+	if !Owns(o) || cluster.Object == nil || cluster.Ref == o.Ref {
+		return nil
+	}
+	class, _ := ClassOf(ctx, view, cluster)
+	var template *object.Object
+	if kind := (schema.GroupKind{Group: o.Kind.Group, Kind: o.Kind.Kind + "Template"}); class.Object != nil && isAKS(o.Kind) {
+		template, _ = view.Get(ctx, object.Ref{Kind: kind, Namespace: class.Namespace, Name: o.Annotation(clonedFromNameAnnotation).Text()})
+	}
+	return slices.DeleteFunc([]*object.Object{cluster.Object, class.Object, template}, func(o *object.Object) bool { return o == nil })
 }
 
 func (c Class) templateRef(holder object.Value) object.Ref {

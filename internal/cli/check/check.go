@@ -100,10 +100,12 @@ func inputFaults(err error) (findings []report.Finding) {
 func summarize(r *report.Report, c *offline.Commit) {
 	count := map[admissionv1.Operation]int{}
 	for _, s := range c.Steps {
-		count[s.Operation()]++
+		if s.Origin == nil {
+			count[s.Operation()]++
+		}
 	}
 	creates, updates, prunes := count[rule.Create], count[rule.Update], count[rule.Delete]
 	r.Counts = map[string]int{"created": creates, "updated": updates, "pruned": prunes, "unchanged": c.Unchanged}
 	r.Summary = fmt.Sprintf("Checked %s (%d created, %d updated, %d pruned, %d unchanged)",
-		report.Plural(len(c.Steps)+c.Unchanged, "object"), creates, updates, prunes, c.Unchanged)
+		report.Plural(creates+updates+prunes+c.Unchanged, "object"), creates, updates, prunes, c.Unchanged)
 }

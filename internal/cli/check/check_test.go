@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/internal/example"
 	"github.com/capz-guard/capz-guard/pkg/engine"
@@ -41,7 +42,9 @@ func tree(t *testing.T, state string) string {
 	must(t, err)
 	var text strings.Builder
 	for _, o := range objects {
-		if !dump {
+		if !dump && topology.Owns(o) {
+			continue
+		} else if !dump {
 			for _, path := range []string{"status", "metadata.uid", "metadata.resourceVersion", "metadata.finalizers", "metadata.ownerReferences",
 				"metadata.labels[" + model.ClusterNameLabel + "]"} {
 				o, _, err = o.Apply(object.Edit{Path: path})
@@ -259,7 +262,7 @@ func TestTopologies(t *testing.T) {
 		"the System pool dropped":     {class + cluster("v1.33.2", sys, apps), class + cluster("v1.33.2", apps), []string{"deny system-pool Cluster/demo"}},
 		"a patched one survives":      {class + cluster("v1.33.2", sys, second), class + cluster("v1.33.2", second), nil},
 		"the patched one dropped":     {class + cluster("v1.33.2", second, apps), class + cluster("v1.33.2", apps), []string{"deny system-pool Cluster/demo"}},
-		"a mode that a patch may set": {conditional + cluster("v1.33.2", sys, second), conditional + cluster("v1.33.2", second), []string{"note input Cluster/demo: was not judged"}},
+		"a patch that is not enabled": {conditional + cluster("v1.33.2", sys, second), conditional + cluster("v1.33.2", second), []string{"deny system-pool Cluster/demo"}},
 		"no class":                    {cluster("v1.33.2", sys, apps), cluster("v1.33.2", apps), []string{"note input Cluster/demo: was not judged"}},
 		"an upgrade":                  {class + cluster("v1.33.2", sys), class + cluster("v1.34.0", sys), nil},
 		"a minor skipped":             {class + cluster("v1.33.2", sys), class + cluster("v1.35.0", sys), []string{"deny version-skew Cluster/demo"}},

@@ -31,6 +31,7 @@ type judgedStep struct {
 func judge(ctx context.Context, c *offline.Commit) ([]report.Finding, error) {
 	var all []*judgedStep
 	var faults []error
+	byRef := map[object.Ref]*judgedStep{}
 	deniedClusters := map[object.Ref]bool{}
 	for _, s := range c.Steps {
 		if c.InTeardown(s) {
@@ -40,21 +41,29 @@ func judge(ctx context.Context, c *offline.Commit) ([]report.Finding, error) {
 		if err := j.judgeInResult(ctx, c); err != nil {
 			return nil, s.Source.Wrap(err)
 		}
-		all, faults = append(all, j), append(faults, deniedVariables(j)...)
-		deniedClusters[s.Cluster] = deniedClusters[s.Cluster] || j.denied()
+		all, byRef[s.Ref()], faults = append(all, j), j, append(faults, deniedVariables(j)...)
+		if j.denied() {
+			deniedClusters[s.Cluster] = true
+			if s.Origin != nil {
+				// A ClusterClass and its templates are in no cluster.
+				deniedClusters[object.Ref{Kind: kinds.Cluster, Namespace: s.Origin.Edited.Namespace}] = true
+			}
+		}
 	}
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
 	}
 	for _, j := range all {
-		if j.denied() {
+		if j.denied() || j.Origin != nil {
 			continue
 		}
 		if err := errors.Join(j.warnOfMistakes(ctx, c), j.judgeAlone(ctx, c, !deniedClusters[j.Cluster])); err != nil {
 			return nil, j.Source.Wrap(err)
 		}
 	}
-	dropRepeats(all)
+	dropRepeats(all, byRef)
+	attribute(all, byRef)
+	reportUnexpanded(c, byRef)
 	var findings []report.Finding
 	for _, j := range all {
 		findings = append(findings, j.findings...)
@@ -86,14 +95,10 @@ func (j *judgedStep) findingsOf(verdict engine.Verdict) []report.Finding {
 	return findings
 }
 
-// judgeInResult judges the step against the result of all the others, and says what it could not judge.
+// judgeInResult judges the step against the result of all the others.
 func (j *judgedStep) judgeInResult(ctx context.Context, c *offline.Commit) error {
 	verdict, err := c.InResult(ctx, j.Step)
 	j.findings = j.findingsOf(verdict)
-	if pool := c.UnjudgedDrop(j.Step); pool.Exists() {
-		j.add(report.Note, model.TopologyPoolsPath, "dropping pool "+pool.String()+" was not judged, since the files do not settle which pools are System pools",
-			"put the ClusterClass and its templates in both trees")
-	}
 	if j.OldRefusal == nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func (j *judgedStep) warnOfMistakes(ctx context.Context, c *offline.Commit) erro
 		return j.clusterLeavesParts(ctx, c)
 	case j.New == nil && j.OldRefusal == nil && (model.IsControlPlane(kind) || kind == kinds.ASOCluster):
 		return j.clusterLosesPart(ctx, c)
-	case j.Old == nil && kind == kinds.Cluster && !j.New.Get("spec.topology").Exists():
+	case j.Old == nil && kind == kinds.Cluster:
 		return j.noSystemPool(ctx, c)
 	}
 	return nil

@@ -12,11 +12,7 @@ var weights = map[report.Level]int{report.Deny: 2, report.Warn: 1}
 
 // dropRepeats reports once a fault that is found in both a pool and its MachinePool.
 // The graver finding stays. Of two that weigh the same the pool's stays, since it names the mode.
-func dropRepeats(all []*judgedStep) {
-	byRef := map[object.Ref]*judgedStep{}
-	for _, j := range all {
-		byRef[j.Ref()] = j
-	}
+func dropRepeats(all []*judgedStep, byRef map[object.Ref]*judgedStep) {
 	for _, machinePool := range all {
 		if pool := byRef[machinePool.Partner]; machinePool.Ref().Kind == kinds.MachinePool && pool != nil {
 			machinePool.dropRepeatsOf(pool)

@@ -22,7 +22,7 @@ import (
 
 // Run checks a rule's documented examples, which must show it both acting and
 // standing aside, and the further ones in testdata/<id>.yaml if there are any.
-func Run(t *testing.T, newRule func() rule.Rule) {
+func Run(t *testing.T, newRule func() rule.Rule, beside ...func() rule.Rule) {
 	t.Helper()
 	info := newRule().Describe()
 	documented, err := example.Parse(info.Examples)
@@ -45,16 +45,22 @@ func Run(t *testing.T, newRule func() rule.Rule) {
 		t.Fatalf("testdata/%s.yaml: %v", info.ID, err)
 	}
 	for _, e := range slices.Concat(documented, further) {
-		t.Run(e.Name, func(t *testing.T) { Check(t, newRule, e) })
+		t.Run(e.Name, func(t *testing.T) { Check(t, newRule, e, beside...) })
 	}
 }
 
-// Check runs one example with the rule alone: once on whole objects, and once
+// Check runs one example with the rule, and those beside it: once on whole objects, and once
 // behind a cache that holds only what the rule declares. An example that denies or
 // warns must list its messages. One that ends in "..." need only begin the real one.
-func Check(t *testing.T, newRule func() rule.Rule, e example.Example) {
+func Check(t *testing.T, newRule func() rule.Rule, e example.Example, beside ...func() rule.Rule) {
 	t.Helper()
-	eng := Engine(t, e, newRule().Describe().ID, func() []rule.Rule { return []rule.Rule{newRule()} })
+	eng := Engine(t, e, newRule().Describe().ID, func() []rule.Rule {
+		rules := []rule.Rule{newRule()}
+		for _, newOther := range beside {
+			rules = append(rules, newOther())
+		}
+		return rules
+	})
 	objects, change, err := e.Build()
 	if err != nil {
 		t.Fatal(err)

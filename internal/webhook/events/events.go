@@ -13,10 +13,14 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/internal/state/kube"
 	"github.com/capz-guard/capz-guard/internal/webhook/review"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
 const (
@@ -34,10 +38,12 @@ const (
 type Recorder struct {
 	recorder record.EventRecorder
 	denials  *rate.Limiter
+	// clusters finds the UID of a Cluster without a call to the API server.
+	clusters model.View
 }
 
 // NewRecorder returns a Recorder that works until ctx ends.
-func NewRecorder(ctx context.Context, client *kube.Client) *Recorder {
+func NewRecorder(ctx context.Context, client *kube.Client, clusters model.View) *Recorder {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
 		LRUCacheSize: 512, BurstSize: burstPerObject, QPS: ratePerObject,
 		// The key includes the reason, so that the denials before an override do not use up the allowance for its Event.
@@ -51,6 +57,7 @@ func NewRecorder(ctx context.Context, client *kube.Client) *Recorder {
 	return &Recorder{
 		recorder: recorder.WithLogger(logr.FromContextOrDiscard(ctx)),
 		denials:  rate.NewLimiter(rateOverall, burstOverall),
+		clusters: clusters,
 	}
 }
 
@@ -70,9 +77,12 @@ func (r *Recorder) Record(answer *review.Answer) {
 	if len(lines) == 0 {
 		return
 	}
-	message := string(answer.Change.Operation) + ": " + strings.Join(lines, "\n")
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage-3], "") + "..."
+	message := func(of string) string {
+		text := string(answer.Change.Operation) + of + ": " + strings.Join(lines, "\n")
+		if len(text) > maxMessage {
+			return strings.ToValidUTF8(text[:maxMessage-3], "") + "..."
+		}
+		return text
 	}
 	target := &corev1.ObjectReference{
 		APIVersion: subject.Get("apiVersion").Text(), Kind: subject.Kind.Kind,
@@ -81,5 +91,23 @@ func (r *Recorder) Record(answer *review.Answer) {
 	if answer.Change.Subresource != "" {
 		target.APIVersion = subject.Kind.WithVersion(kinds.APIOf(subject.Kind).Versions[0]).GroupVersion().String()
 	}
-	r.recorder.Event(target, corev1.EventTypeWarning, reason, message)
+	cluster := subject.Label(model.ClusterNameLabel)
+	if !topology.Owns(subject) || subject.Kind == kinds.Cluster || cluster == "" {
+		r.recorder.Event(target, corev1.EventTypeWarning, reason, message(""))
+		return
+	}
+	// It is the Cluster that people look at, and an object whose CREATE is refused never exists under that name.
+	r.recorder.Event(r.clusterReference(subject.Namespace, cluster), corev1.EventTypeWarning, reason, message(" of "+engine.PlainText(subject.Ref.String())))
+	if answer.Change.Operation != rule.Create {
+		r.recorder.Event(target, corev1.EventTypeWarning, reason, message(""))
+	}
+}
+
+func (r *Recorder) clusterReference(namespace, name string) *corev1.ObjectReference {
+	// An Event without the UID is still worth writing.
+	cluster, _ := r.clusters.Get(context.Background(), object.Ref{Kind: kinds.Cluster, Namespace: namespace, Name: name})
+	return &corev1.ObjectReference{
+		APIVersion: kinds.Cluster.WithVersion(kinds.APIOf(kinds.Cluster).Versions[0]).GroupVersion().String(), Kind: kinds.Cluster.Kind,
+		Namespace: namespace, Name: name, UID: types.UID(cluster.Get("metadata.uid").Text()),
+	}
 }

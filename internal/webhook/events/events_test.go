@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capz-guard/capz-guard/internal/state/kube/kubetest"
+	"github.com/capz-guard/capz-guard/internal/state/store"
 	"github.com/capz-guard/capz-guard/internal/webhook/events"
 	"github.com/capz-guard/capz-guard/internal/webhook/review"
 	"github.com/capz-guard/capz-guard/pkg/engine"
@@ -43,6 +44,8 @@ func written(t *testing.T, answers ...*review.Answer) (writes []string) {
 	synctest.Test(t, func(t *testing.T) {
 		// A patch holds only what differs from the stored Event.
 		stored := map[string]corev1.Event{}
+		clusters := store.New(model.BaseNeeds())
+		clusters.Put(&object.Object{Ref: object.Ref{Kind: kinds.Cluster, Namespace: "n", Name: "c"}, Root: object.MustParse(`{"metadata":{"uid":"of-c"}}`)})
 		recorder := events.NewRecorder(t.Context(), kubetest.Client(t, func(w http.ResponseWriter, r *http.Request) {
 			e := stored[path.Base(r.URL.Path)]
 			_ = json.NewDecoder(r.Body).Decode(&e)
@@ -50,7 +53,7 @@ func written(t *testing.T, answers ...*review.Answer) (writes []string) {
 			o := e.InvolvedObject
 			writes = append(writes, fmt.Sprintf("%s %s %s %s/%s %s %s x%d %s", r.Method, o.APIVersion, o.Kind, e.Namespace, o.Name, o.UID, e.Reason, e.Count, e.Message))
 			_ = json.NewEncoder(w).Encode(e)
-		}))
+		}), clusters)
 		for _, a := range answers {
 			recorder.Record(a)
 		}
@@ -89,5 +92,21 @@ func TestDenialsAreLimitedAndDoNotCrowdOutAnOverride(t *testing.T) {
 		if len(got) != limit+1 || !strings.Contains(got[limit], "Overridden") {
 			t.Errorf("want %d denials and the override, got %d writes", limit, len(got))
 		}
+	}
+}
+
+func TestADenialOfWhatATopologyMadeIsShownOnItsCluster(t *testing.T) {
+	owned := func(a *review.Answer) {
+		a.Change.Object.Root = object.MustParse(`{"apiVersion":"written/v1","metadata":{"uid":"u","labels":{"` +
+			model.TopologyOwnedLabel + `":"","` + model.ClusterNameLabel + `":"c"}}}`)
+	}
+	got := written(t, answer("a", engine.Denied, owned), answer("b", engine.Denied, owned, func(a *review.Answer) { a.Change.Operation = rule.Create }))
+	want := []string{
+		`POST cluster.x-k8s.io/v1beta2 Cluster n/c of-c Denied x1 UPDATE of MachinePool "a": [r] spec: no`,
+		"POST written/v1 MachinePool n/a u Denied x1 UPDATE: [r] spec: no",
+		`POST cluster.x-k8s.io/v1beta2 Cluster n/c of-c Denied x1 CREATE of MachinePool "b": [r] spec: no`,
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("\ngot  %q\nwant %q", got, want)
 	}
 }

@@ -132,7 +132,7 @@ func (s *server) run(stop context.Context) error {
 	background, finish := context.WithCancel(context.WithoutCancel(stop))
 	defer finish()
 	group, ctx := errgroup.WithContext(background)
-	s.handler.record = events.NewRecorder(ctx, s.client).Record
+	s.handler.record = events.NewRecorder(ctx, s.client, s.cache).Record
 
 	probes, scrape := http.NewServeMux(), http.NewServeMux()
 	probes.Handle("/healthz", probe(func() error { return nil }))

@@ -135,9 +135,9 @@
       spec.patches:
       - definitions:
         - selector: {kind: AzureManagedMachinePoolTemplate, matchResources: {machinePoolClass: {names: [patched]}}}
-          jsonPatches: [{op: replace, path: /spec/template/spec}]
+          jsonPatches: [{op: replace, path: /spec/template/spec, valueFrom: {variable: unset}}]
         - selector: {kind: AzureManagedMachinePoolTemplate, matchResources: {machinePoolClass: {names: [user, system]}}}
-          jsonPatches: [{op: replace, path: /spec/template/spec/sku}]
+          jsonPatches: [{op: add, path: /spec/template/spec/sku, value: large}]
   update: Cluster/demo
   set: {spec.topology.workers.machinePools: [{name: apps, class: user}]}
   want: deny
@@ -191,7 +191,7 @@
   messages:
   - '[system-pool] spec.topology.workers.machinePools: dropping the entry of System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses...'
 
-- name: the topology replaces it with a pool whose mode is patched
+- name: the topology replaces it with a pool whose patch fails
   given: [classic]
   with: *topology
   update: Cluster/demo

@@ -434,3 +434,27 @@ aso-cloud:
     metadata.ownerReferences:
     - {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureManagedControlPlane, name: demo, uid: any}
     data: {AUTH_MODE: d29ya2xvYWRpZGVudGl0eQ==}
+
+# test/topology has the edits that need Cluster API's controllers.
+topology-edit:
+- name: a topology whose class has an external patch is upgraded
+  given: [aks-aso]
+  with:
+    ClusterClass.cluster.x-k8s.io/demo:
+      spec:
+        infrastructure: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureASOManagedClusterTemplate, name: demo}}
+        controlPlane: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureASOManagedControlPlaneTemplate, name: demo}}
+        patches: [{name: all, external: {generatePatchesExtension: generate.example}}]
+    AzureASOManagedClusterTemplate.infrastructure.cluster.x-k8s.io/demo: {spec.template.spec: {}}
+  update: Cluster/demo
+  set:
+    spec.topology: {class: demo, classRef: {name: demo}, version: v1.33.2}
+  want: warn
+  messages:
+  - '[topology-edit] spec.topology: not judged: the patch "all" of ClusterClass "demo" is external...'
+- name: a Cluster without a topology is labelled
+  given: [aks-aso]
+  update: Cluster/demo
+  set:
+    metadata.labels.team: a
+  want: allow

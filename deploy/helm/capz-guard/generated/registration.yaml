@@ -529,6 +529,44 @@ rules:
         operation: UPDATE
         failOpen: true
         condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && ["asoManagedClustersAgentPoolPatches", "name"].exists(f, object.?spec[?f] != oldObject.?spec[?f])
+  - id: topology-edit
+    route: validate
+    mode: deny
+    targets:
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE" && (object.?spec.?topology.hasValue() && object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane'])
+      - resources:
+          - cluster.x-k8s.io/clusters
+        operation: UPDATE
+        failOpen: true
+        condition: |-
+          request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && (object.?spec.?topology.hasValue() && object.?spec.?controlPlaneRef.?kind.orValue('') in ['', 'AzureManagedControlPlane', 'AzureASOManagedControlPlane']) && (
+            ["annotations", "labels"].exists(f, object.?metadata[?f] != oldObject.?metadata[?f]) ||
+            ["clusterNetwork", "topology"].exists(f, object.?spec[?f] != oldObject.?spec[?f]))
+      - resources:
+          - cluster.x-k8s.io/clusterclasses
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclustertemplates
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepooltemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: UPDATE
+        failOpen: true
+        condition: request.operation == "UPDATE" && !has(oldObject.metadata.deletionTimestamp) && object.?spec != oldObject.?spec
+      - resources:
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclustertemplates
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepooltemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedclustertemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
+          - infrastructure.cluster.x-k8s.io/azuremanagedmachinepooltemplates
+        operation: CREATE
+        failOpen: true
+        condition: request.operation == "CREATE"
   - id: move-release
     route: mutate
     mode: "on"
@@ -641,10 +679,14 @@ rules:
     targets:
       - resources:
           - cluster.x-k8s.io/clusters
+          - cluster.x-k8s.io/clusterclasses
           - cluster.x-k8s.io/machinepools
           - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclustertemplates
           - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanetemplates
           - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepooltemplates
           - infrastructure.cluster.x-k8s.io/azureclusters
           - infrastructure.cluster.x-k8s.io/azureclusteridentities
           - infrastructure.cluster.x-k8s.io/azureclustertemplates
@@ -653,6 +695,7 @@ rules:
           - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
           - infrastructure.cluster.x-k8s.io/azuremachinetemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedclustertemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
@@ -661,10 +704,14 @@ rules:
         condition: request.operation == "CREATE" && (has(object.metadata.annotations) && 'capz-guard/override' in object.metadata.annotations)
       - resources:
           - cluster.x-k8s.io/clusters
+          - cluster.x-k8s.io/clusterclasses
           - cluster.x-k8s.io/machinepools
           - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclustertemplates
           - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanetemplates
           - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepooltemplates
           - infrastructure.cluster.x-k8s.io/azureclusters
           - infrastructure.cluster.x-k8s.io/azureclusteridentities
           - infrastructure.cluster.x-k8s.io/azureclustertemplates
@@ -673,6 +720,7 @@ rules:
           - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
           - infrastructure.cluster.x-k8s.io/azuremachinetemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedclustertemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
@@ -686,10 +734,14 @@ rules:
     targets:
       - resources:
           - cluster.x-k8s.io/clusters
+          - cluster.x-k8s.io/clusterclasses
           - cluster.x-k8s.io/machinepools
           - infrastructure.cluster.x-k8s.io/azureasomanagedclusters
+          - infrastructure.cluster.x-k8s.io/azureasomanagedclustertemplates
           - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanes
+          - infrastructure.cluster.x-k8s.io/azureasomanagedcontrolplanetemplates
           - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepools
+          - infrastructure.cluster.x-k8s.io/azureasomanagedmachinepooltemplates
           - infrastructure.cluster.x-k8s.io/azureclusters
           - infrastructure.cluster.x-k8s.io/azureclusteridentities
           - infrastructure.cluster.x-k8s.io/azureclustertemplates
@@ -698,6 +750,7 @@ rules:
           - infrastructure.cluster.x-k8s.io/azuremachinepoolmachines
           - infrastructure.cluster.x-k8s.io/azuremachinetemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedclusters
+          - infrastructure.cluster.x-k8s.io/azuremanagedclustertemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanes
           - infrastructure.cluster.x-k8s.io/azuremanagedcontrolplanetemplates
           - infrastructure.cluster.x-k8s.io/azuremanagedmachinepools
@@ -843,11 +896,16 @@ reads:
       - azureasomanagedmachinepools
       - azureclusters
       - azuremachinepools
+      - azuremanagedclusters
       - azuremanagedcontrolplanes
       - azuremanagedmachinepools
     verbs: [get, list, watch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources:
+      - azureasomanagedclustertemplates
+      - azureasomanagedcontrolplanetemplates
       - azureasomanagedmachinepooltemplates
+      - azuremanagedclustertemplates
+      - azuremanagedcontrolplanetemplates
       - azuremanagedmachinepooltemplates
     verbs: [get, list]

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/capz-guard/capz-guard/internal/azure/asospec"
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -91,7 +92,7 @@ func checkJoining(ctx context.Context, req *rule.Request, ref object.Ref, pool m
 // countOthers counts a cluster's other agent pools, and those of them that have both their objects and so reach Azure.
 func countOthers(members []model.Member, self object.Ref) (all, complete int) {
 	for _, m := range members {
-		if m.Terminating() || m.MachinePool.InfrastructureRef() == self || (m.Pool.Object != nil && m.Pool.Ref == self) {
+		if m.Terminating() || m.MachinePool.InfrastructureRef() == self || (m.Pool.Object != nil && (m.Pool.Ref == self || topology.IsLeftover(m.Pool.Object, model.Place{MachinePool: m.MachinePool}))) {
 			continue
 		}
 		n, _ := countAgentPools(m.Pool.Object)

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -75,6 +76,7 @@ func CheckDelete(ctx context.Context, req *rule.Request) (rule.Findings, error) 
 			return nil, err
 		}
 		protected = firstLabelled(o, pool)
+	case model.IsPool(o.Kind) && topology.IsLeftover(o, place):
 	case slices.Contains(protectable, o.Kind):
 		protected = firstLabelled(o, place.MachinePool.Object)
 	}

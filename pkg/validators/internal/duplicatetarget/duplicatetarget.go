@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -26,12 +27,12 @@ func Parents() []schema.GroupKind {
 func Needs() model.Needs {
 	return model.Needs{
 		Indexes: []*model.Index{byAKSCluster, byGroupAlias, byEntry},
-		Reads: []model.Read{
+		Reads: append(topology.OwnedReads(kinds.ASOCluster), []model.Read{
 			{Kind: kinds.ClassicControlPlane, Paths: []string{"spec.subscriptionID", "spec.resourceGroupName"}},
 			{Kind: kinds.ASOControlPlane, Paths: append(model.ResourcePaths("azureName", "owner.name", "owner.armId"), "spec.resources[]."+aks.PolicyPath)},
 			{Kind: kinds.ASOCluster, Paths: append(model.ResourcePaths("azureName"), "metadata.deletionTimestamp", PausedPath,
 				"metadata.labels["+model.ClusterNameLabel+"]")},
-		},
+		}...),
 	}
 }
 
@@ -176,7 +177,7 @@ func (s *search) conflictWith(ctx context.Context, o *object.Object) (conflict, 
 	}
 	subject := owner{s.subject, place}
 	other, err := locate(ctx, s.view, o)
-	if err != nil || (s.elsewhereOnly && subject.sameCluster(other)) {
+	if err != nil || topology.IsLeftover(o, other.place) || (s.elsewhereOnly && subject.sameCluster(other)) {
 		return none, err
 	}
 	return subject.conflictWith(other), nil

@@ -2,8 +2,9 @@ package duplicatetarget
 
 import (
 	"context"
-	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/azure/identity"
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -40,7 +41,7 @@ func PoolName(ctx context.Context, req *rule.Request) (rule.Findings, error) {
 	members, err := model.Members(ctx, req, pool.Namespace, place.ClusterName)
 	for _, member := range members {
 		if other := member.Pool; other.Object != nil && other.Ref != pool.Ref && !member.Terminating() &&
-			strings.EqualFold(other.AzureName().Text(), name.Text()) {
+			!topology.IsLeftover(other.Object, model.Place{MachinePool: member.MachinePool}) && identity.SamePool(other, pool) {
 			return rule.Findings{rule.Warnf(path, "%s also has the Azure name %s, so both manage one node pool and deleting either deletes it", other.Ref, name.Value).
 				Fix("give each pool a name of its own").RelatedTo(other.Ref)}, nil
 		}

@@ -3,6 +3,7 @@ package poolsync
 import (
 	"context"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/rule"
@@ -46,6 +47,10 @@ func MachinePool(ctx context.Context, req *rule.Request, capzUser string) (findi
 	}
 
 	pool, err := model.PoolOf(ctx, req, machinePool)
+	if spec := pool.Settings(); err == nil && topology.Owns(req.Object) && spec.Get("orchestratorVersion").Or(spec.Get("count")).Exists() {
+		// The topology controller may have changed the pins a moment ago.
+		pool, err = model.PoolOf(ctx, req.Live(), machinePool)
+	}
 	if err != nil || pool.Object == nil {
 		return findings, err
 	}

@@ -3,6 +3,7 @@ package poolsync
 import (
 	"context"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -41,6 +42,10 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 		return findings, nil
 	}
 
+	if !creating && topology.Owns(req.Object) && !req.Has(model.Derived) {
+		// The topology controller writes a pool before its MachinePool. The two were judged together when the topology was edited.
+		return findings, nil
+	}
 	place, err := req.Place(ctx)
 	machinePool := place.MachinePool
 	if err != nil || machinePool.Object == nil {
@@ -76,7 +81,8 @@ func (p pin) against(machinePool model.MachinePool, want object.Value) rule.Find
 	case !want.Exists():
 	case !p.Equal(want):
 		return rule.Findings{p.contradiction(machinePool.Ref, want)}
-	case !p.was.Exists():
+	case !p.was.Exists() && !topology.Owns(machinePool.Object):
+		// In a topology, the ClusterClass may keep the two in step.
 		return rule.Findings{rule.Warnf(p.Path(), "%s agrees with %s today, but CAPZ stops reconciling once that changes", p.Value, machinePool.Ref).
 			Fix("remove this field, which CAPZ fills in")}
 	}

@@ -5,6 +5,7 @@ package poolsync
 import (
 	"strings"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -16,6 +17,7 @@ func Needs() model.Needs {
 	return model.Needs{Reads: []model.Read{
 		{Kind: kinds.Cluster, Paths: []string{ranges[0].list, ranges[1].list}},
 		{Kind: kinds.ASOControlPlane, Paths: model.ResourcePaths(ranges[0].pinned, ranges[1].pinned)},
+		{Kind: kinds.MachinePool, Paths: []string{topology.OwnedPath}},
 		{Kind: kinds.ASOPool, Paths: model.ResourcePaths("count", "orchestratorVersion")},
 	}}
 }

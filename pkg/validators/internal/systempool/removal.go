@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -61,7 +62,7 @@ func poolRoute(req *rule.Request) *route {
 	}
 	return &route{path, verb, []string{poolToken(old.Ref)}, func(_ context.Context, _ rule.Removal, place model.Place) ([]model.Member, error) {
 		// A topology deletes a pool that it has just made if it then cannot make the MachinePool.
-		if place.MachinePool.Object == nil && !old.HasNodes() && old.Get("metadata.labels").Field(model.TopologyOwnedLabel).Exists() {
+		if topology.IsLeftover(old.Object, place) {
 			return nil, nil
 		}
 		return []model.Member{{Pool: old, MachinePool: place.MachinePool}}, nil
@@ -155,13 +156,16 @@ func CheckRemoval(ctx context.Context, req *rule.Request, allowWhilePaused bool)
 		return nil, err
 	}
 	search := search{live: live, cluster: place.Cluster, leaving: route.tokens}
+	if req.Operation == rule.Delete || !model.IsPool(req.Kind()) {
+		search.deleted = lost
+	}
 	search.needsMachinePool = slices.ContainsFunc(lost, func(m model.Member) bool { return m.MachinePool.Object != nil })
 	if err := search.run(ctx); err != nil {
 		return nil, err
 	}
 	what := fmt.Sprintf("%s System pool %s", route.verb, object.Quote(lost[0].Pool.Name))
 	if req.Kind() == kinds.Cluster && search.survivor.Pool.Object == nil {
-		if findings, err := checkReplacements(ctx, req, live, what); err != nil || findings != nil {
+		if findings, err := search.replacements(ctx, req, what); err != nil || findings != nil {
 			return findings, err
 		}
 	}

@@ -1,8 +1,10 @@
 package systempool
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -58,7 +60,9 @@ func checkPoolSize(ctx context.Context, req *rule.Request) (findings rule.Findin
 		surroundings = req.Live() // A User pool may have been scaled to zero a moment ago.
 	}
 	place, err := surroundings.Place(ctx)
-	if wantsNoNodes(place.MachinePool) {
+	// The topology controller promotes a pool before it scales the MachinePool.
+	planned, _ := place.Cluster.TopologyPool(pool.Label(model.TopologyPoolLabel)).Field("replicas").Int()
+	if wantsNoNodes(place.MachinePool) && planned == 0 {
 		findings.Add(rule.Denyf(pool.Mode().Path(), "MachinePool %s has 0 replicas, and AKS refuses a System pool with no nodes",
 			object.Quote(place.MachinePool.Name)).Fix("first raise its replicas to at least 1").RelatedTo(place.MachinePool.Ref))
 	}
@@ -79,33 +83,26 @@ func checkMachinePoolSize(ctx context.Context, req *rule.Request) (rule.Findings
 }
 
 func checkTopologySize(ctx context.Context, req *rule.Request) (findings rule.Findings, err error) {
+	cluster, expander := model.Cluster{Object: req.Object}, topology.NewExpander(req)
+	var made topology.Objects
 	for _, entry := range model.FieldOf(req.Object, model.TopologyPoolsPath).Each() {
 		if !isZero(entry.Get("replicas")) {
 			continue
 		}
-		system, err := entryIsSystem(ctx, req, entry.Value)
+		if made == nil {
+			if made, err = topology.Made(ctx, req, cluster); err != nil {
+				return nil, err
+			}
+		}
+		name := entry.Get("name").Text()
+		pool, err := expandPool(ctx, expander, cluster, made, name)
 		if err != nil {
 			return nil, err
 		}
-		if system {
-			findings.Add(noNodes(entry.At("replicas").Path(), entry.Get("name").Text()))
+		pool.Object = cmp.Or(pool.Object, made[topology.Part{Role: topology.Pool, Entry: name}])
+		if pool.System() && !(model.MachinePool{Object: made[topology.Part{Role: topology.MachinePool, Entry: name}]}).ExternallyScaled() {
+			findings.Add(noNodes(entry.At("replicas").Path(), name))
 		}
 	}
 	return findings, nil
-}
-
-// entryIsSystem goes by a topology entry's pool, or by its class until it has one.
-func entryIsSystem(ctx context.Context, req *rule.Request, entry object.Value) (bool, error) {
-	cluster := model.Cluster{Object: req.Object}
-	members, err := model.Members(ctx, req, cluster.Namespace, cluster.Name)
-	if err != nil {
-		return false, err
-	}
-	for _, member := range members {
-		if entry.Field("name").Is(member.TopologyName()) && member.Pool.Object != nil {
-			return member.Pool.System() && !member.MachinePool.ExternallyScaled(), nil
-		}
-	}
-	mode, err := classMode(ctx, req, cluster, entry.Field("class").Text())
-	return mode == "System", err
 }

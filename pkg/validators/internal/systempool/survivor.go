@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capz-guard/capz-guard/internal/azure/identity"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -18,12 +19,16 @@ type search struct {
 	// leaving holds the tokens of the removal itself.
 	leaving          []string
 	needsMachinePool bool
+	// deleted holds the System pools that the removal deletes from Azure.
+	deleted []model.Member
 
 	// survivor is the best that has been found; one that keeps nodes ends the search.
 	survivor model.Member
 	// reserved would be a survivor but for another removal, which expires after wait.
 	reserved model.Pool
 	wait     time.Duration
+	// twin names an object or entry that would be a survivor, but is the same pool in Azure as one that is deleted.
+	twin string
 }
 
 // foundRunningSurvivor reports whether the survivor has nodes and is to keep some. A pool can come to
@@ -56,7 +61,7 @@ func (s *search) try(ctx context.Context, candidates []model.Member) error {
 		if err != nil {
 			return err
 		}
-		if !s.survives(member) {
+		if !s.survives(member) || s.isDeleted(member.Pool, member.Pool.Name) {
 			continue
 		}
 		wait := s.live.Pending(poolToken(member.Pool.Ref))
@@ -82,6 +87,15 @@ func (s *search) reread(ctx context.Context, ref object.Ref) (model.Member, erro
 	// Where a pool may stand in without a MachinePool, a terminating one must not be missed.
 	machinePool, err := model.MachinePoolOf(ctx, s.live, pool, !s.needsMachinePool)
 	return model.Member{Pool: model.Pool{Object: pool}, MachinePool: machinePool}, err
+}
+
+// isDeleted reports whether a pool is, in Azure, one that the removal deletes.
+func (s *search) isDeleted(pool model.Pool, name string) bool {
+	same := slices.ContainsFunc(s.deleted, func(m model.Member) bool { return identity.SamePool(m.Pool, pool) })
+	if same {
+		s.twin = name
+	}
+	return same
 }
 
 // survives reports whether a pool outlives this removal. It does not consider other removals in flight.
@@ -114,6 +128,9 @@ func (s *search) findings(path, what string) rule.Findings {
 	case s.reserved.Object != nil:
 		return rule.Findings{rule.Denyf(path, "%s could leave cluster %s without one, because the removal of System pool %s has just been admitted",
 			what, cluster, object.Quote(s.reserved.Name)).Fix("keep one of them; if that removal failed, retry in %s", s.wait)}
+	case s.twin != "":
+		return rule.Findings{rule.Denyf(path, "%s would leave cluster %s without one, since %s is the same pool in Azure and is deleted with it", what, cluster, object.Quote(s.twin)).
+			Fix("keep the old name, or give the new pool another name in Azure")}
 	}
 	return rule.Findings{rule.Denyf(path, "%s would leave cluster %s without one, which AKS refuses", what, cluster).
 		Fix("add another System pool with its MachinePool first (a swap takes two commits), or delete the Cluster itself")}

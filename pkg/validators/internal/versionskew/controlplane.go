@@ -24,14 +24,15 @@ func checkControlPlane(ctx context.Context, req *rule.Request) (findings rule.Fi
 	if !after.ASO() && req.Changed("spec.version") && to.compare(highest(p.spec, p.autoUpgraded)) < 0 {
 		return nil, nil
 	}
-	findings = append(p.skip(field.Path(), to), p.downgrade(field.Path(), to)...)
-	if len(findings) > 0 {
-		return findings, nil
-	}
-
 	place, err := req.Place(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if findings = p.skip(field.Path(), to); len(findings) > 0 && req.Has(model.Derived) {
+		return unlessPlanned(ctx, req, place.Cluster, findings)
+	}
+	if findings.Add(p.downgrade(field.Path(), to)...); len(findings) > 0 {
+		return findings, nil
 	}
 	members, err := model.Members(ctx, req, req.Object.Namespace, place.ClusterName)
 	for _, member := range members {
@@ -60,9 +61,13 @@ func checkTopology(ctx context.Context, req *rule.Request) (rule.Findings, error
 	if len(skip) == 0 {
 		return p.downgrade(path, to), nil
 	}
-	// Given the versions between, Cluster API takes the control plane through them in turn.
-	class, err := topology.ClassOf(ctx, req, cluster)
-	if err != nil || !class.Get("spec.kubernetesVersions").Empty() || !class.Get("spec.upgrade.external").Empty() {
+	return unlessPlanned(ctx, req, cluster, skip)
+}
+
+// unlessPlanned drops the findings of a skipped minor if the ClusterClass has Cluster API take each step between.
+func unlessPlanned(ctx context.Context, view model.View, cluster model.Cluster, skip rule.Findings) (rule.Findings, error) {
+	class, err := topology.ClassOf(ctx, view, cluster)
+	if err != nil || class.PlansUpgrades() {
 		return nil, err
 	}
 	return skip, nil

@@ -1,4 +1,4 @@
-package offline
+package apply
 
 import (
 	"testing"
@@ -11,7 +11,7 @@ func TestMergeKeepsWhatOthersWrote(t *testing.T) {
 	was := object.MustParse(`{"metadata":{"labels":{"mine":"1"}},"spec":{"a":{"b":1},"gone":{},"list":[1],"nulled":1}}`)
 	next := object.MustParse(`{"metadata":{},"spec":{"a":{"b":5},"list":[3],"nulled":null,"new":{"y":1}}}`)
 	want := object.MustParse(`{"metadata":{"labels":{"theirs":"2"}},"spec":{"a":{"b":5,"c":2},"list":[3],"new":{"y":1}}}`)
-	got, err := merge(&object.Object{Root: stored}, &object.Object{Root: was}, &object.Object{Root: next})
+	got, err := Merge(&object.Object{Root: stored}, &object.Object{Root: was}, &object.Object{Root: next})
 	if err != nil {
 		t.Fatal(err)
 	}

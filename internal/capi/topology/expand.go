@@ -1,0 +1,300 @@
+package topology
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/capz-guard/capz-guard/internal/azure/defaults"
+	"github.com/capz-guard/capz-guard/internal/capi/gotemplate"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// UnknownError says why a topology cannot be expanded. It is never grounds for a denial.
+type UnknownError struct {
+	// Missing names the ClusterClass or template that does not exist, if that is the reason.
+	Missing object.Ref
+	Reason  error
+}
+
+func (e *UnknownError) Error() string { return e.Reason.Error() }
+func (e *UnknownError) Unwrap() error { return e.Reason }
+
+func unknownf(format string, args ...any) *UnknownError {
+	return &UnknownError{Reason: fmt.Errorf(format, args...)}
+}
+
+func missing(ref object.Ref) *UnknownError {
+	return &UnknownError{Missing: ref, Reason: fmt.Errorf("%s does not exist in namespace %s", ref, object.Quote(ref.Namespace))}
+}
+
+// Expander works out the objects that the topology controller makes of Clusters. It
+// reads each ClusterClass and template once, and is not safe for concurrent use.
+//
+// An error of its methods is either an *UnknownError or that of a failed read.
+type Expander struct {
+	view     model.View
+	read     map[object.Ref]*object.Object
+	renderer gotemplate.Renderer
+}
+
+// NewExpander returns an Expander that finds whole ClusterClasses and templates in a view.
+func NewExpander(view model.View) *Expander {
+	return &Expander{view: view, read: map[object.Ref]*object.Object{}}
+}
+
+func (x *Expander) get(ctx context.Context, ref object.Ref) (*object.Object, error) {
+	o, known := x.read[ref]
+	if !known {
+		var err error
+		if o, err = x.view.Get(ctx, ref); err != nil {
+			return nil, err
+		}
+		if !o.Get("metadata.uid").Exists() {
+			// No API server has stored this, so no webhook has defaulted it.
+			if o, err = defaults.Apply(o); err != nil {
+				return nil, err
+			}
+		}
+		x.read[ref] = o
+	}
+	if o == nil {
+		return nil, missing(ref)
+	}
+	return o, nil
+}
+
+// Class returns a Cluster's ClusterClass.
+func (x *Expander) Class(ctx context.Context, cluster model.Cluster) (Class, error) {
+	class, err := x.get(ctx, ClassRef(cluster.Object))
+	return Class{class}, err
+}
+
+// Expand returns the objects of a Cluster's topology, as the controller leaves them once
+// it has finished. Those in made keep their names. There are none if the cluster is not AKS.
+//
+// If all that is missing is the template of the control plane or of the infrastructure cluster,
+// it returns the other objects beside the error. Otherwise an error comes with none.
+func (x *Expander) Expand(ctx context.Context, cluster model.Cluster, made Objects) (Objects, error) {
+	return x.ExpandParts(ctx, cluster, made, Parts(cluster)...)
+}
+
+// ExpandParts is Expand for some of the parts.
+func (x *Expander) ExpandParts(ctx context.Context, cluster model.Cluster, made Objects, parts ...Part) (Objects, error) {
+	objects := Objects{}
+	if len(parts) == 0 {
+		return objects, nil
+	}
+	class, err := x.Class(ctx, cluster)
+	if err != nil {
+		return nil, err
+	} else if !class.MayBeAKS() {
+		return objects, nil
+	}
+	e := &expansion{Expander: x, class: class, cluster: cluster, made: made}
+	if e.variables, err = clusterVariables(class, cluster); err != nil {
+		return nil, err
+	}
+	var incomplete error
+	for _, part := range parts {
+		o, err := e.object(ctx, part)
+		if unknown, ok := errors.AsType[*UnknownError](err); ok && part.Entry == "" && unknown.Missing.Name != "" {
+			incomplete = cmp.Or(incomplete, err)
+		} else if err != nil {
+			return nil, err
+		} else if o != nil {
+			objects[part] = o
+		}
+	}
+	return objects, incomplete
+}
+
+// expansion is the work on one Cluster.
+type expansion struct {
+	*Expander
+	class     Class
+	cluster   model.Cluster
+	made      Objects
+	variables variables
+}
+
+// object returns nil for a part that is not of an AKS kind.
+func (e *expansion) object(ctx context.Context, part Part) (*object.Object, error) {
+	entry := e.cluster.TopologyPool(part.Entry)
+	templateRef := e.class.Template(e.cluster, part)
+	switch {
+	case part.Entry != "" && !e.class.poolClass(entry.Field("class").Text()).Exists():
+		return nil, unknownf("%s has no class of pools %s", e.class.Ref, entry.Field("class"))
+	case !isAKS(MadeKind(templateRef)):
+		return nil, nil
+	}
+	name, err := e.name(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	if part.Role == MachinePool {
+		return e.machinePool(ctx, part, name, templateRef)
+	}
+	template, err := e.get(ctx, templateRef)
+	if err != nil {
+		return nil, err
+	}
+
+	meta := metadataOf(template.Get("spec.template.metadata"))
+	if part.Role == ControlPlane {
+		meta = metadataOf(template.Get("spec.template.metadata"), e.class.Get("spec.controlPlane.metadata"), e.cluster.Get("spec.topology.controlPlane.metadata"))
+	}
+	kind := MadeKind(templateRef)
+	e.mark(&meta, part, templateRef)
+	patched, err := e.patch(ctx, part, template, content{Metadata: meta, Spec: template.Get("spec.template.spec")})
+	if err != nil {
+		return nil, err
+	}
+	// No patch can change the controller's own labels, or the control plane's version.
+	meta = metadataOf(patched.Field("metadata"))
+	e.mark(&meta, part, templateRef)
+	spec := patched.Field("spec").Or(template.Get("spec.template.spec")).Or(object.MustParse("{}"))
+	if spec.Type() != object.Map {
+		return nil, unknownf("the spec of its %s would be %s, which is not an object", kind.Kind, spec)
+	}
+	if part.Role == ControlPlane {
+		members := maps.Collect(spec.Fields())
+		members["version"] = e.cluster.Get("spec.topology.version")
+		spec = encode(members)
+	}
+	return e.newObject(template.Get("apiVersion").Text(), object.Ref{Kind: kind, Name: name}, meta, spec), nil
+}
+
+// mark adds the labels and annotations by which the controller knows its objects.
+func (e *expansion) mark(meta *metadata, part Part, template object.Ref) {
+	meta.Labels[model.ClusterNameLabel], meta.Labels[model.TopologyOwnedLabel] = e.cluster.Name, ""
+	if part.Entry != "" {
+		meta.Labels[model.TopologyPoolLabel] = part.Entry
+	}
+	if part.Role != MachinePool {
+		meta.Annotations[clonedFromNameAnnotation], meta.Annotations[clonedFromKindAnnotation] = template.Name, template.Kind.String()
+	}
+}
+
+func (e *expansion) machinePool(ctx context.Context, part Part, name string, poolTemplate object.Ref) (*object.Object, error) {
+	poolName, err := e.name(ctx, Part{Pool, part.Entry})
+	if err != nil {
+		return nil, err
+	}
+	entry := e.cluster.TopologyPool(part.Entry)
+	var spec machinePoolSpec
+	spec.ClusterName, spec.Replicas = e.cluster.Name, entry.Field("replicas")
+	spec.FailureDomains = entry.Field("failureDomains").Or(e.class.poolClass(entry.Field("class").Text()).Field("failureDomains"))
+	spec.Template.Metadata = e.machinePoolMetadata(part.Entry)
+	spec.Template.Spec.ClusterName, spec.Template.Spec.Version = e.cluster.Name, e.poolVersion(part.Entry)
+	spec.Template.Spec.InfrastructureRef = referenceTo(object.Ref{Kind: MadeKind(poolTemplate), Name: poolName})
+	apiVersion := kinds.MachinePool.Group + "/v1beta2"
+	return e.newObject(apiVersion, object.Ref{Kind: kinds.MachinePool, Name: name}, spec.Template.Metadata, encode(spec)), nil
+}
+
+func (e *expansion) machinePoolMetadata(name string) metadata {
+	entry := e.cluster.TopologyPool(name)
+	definition := e.class.poolClass(entry.Field("class").Text())
+	meta := metadataOf(definition.Field("metadata").Or(definition.Get("template.metadata")), entry.Field("metadata"))
+	delete(meta.Annotations, deferUpgradeAnnotation)
+	delete(meta.Annotations, holdUpgradesAnnotation)
+	e.mark(&meta, Part{MachinePool, name}, object.Ref{})
+	return meta
+}
+
+// poolVersion returns the topology's version, or the one that a MachinePool has if its upgrade is put off.
+func (e *expansion) poolVersion(name string) string {
+	current, wanted := model.MachinePool{Object: e.made[Part{MachinePool, name}]}.Version(), e.cluster.Get("spec.topology.version").Text()
+	for _, entry := range e.cluster.Get(model.TopologyPoolsPath).Items() {
+		annotations, own := entry.Get("metadata.annotations"), entry.Field("name").Is(name)
+		if annotations.Field(holdUpgradesAnnotation).Exists() || (own && annotations.Field(deferUpgradeAnnotation).Exists()) {
+			return cmp.Or(current, wanted)
+		} else if own {
+			break
+		}
+	}
+	return wanted
+}
+
+func (e *expansion) newObject(apiVersion string, ref object.Ref, meta metadata, spec object.Value) *object.Object {
+	ref.Namespace = e.cluster.Namespace
+	meta.Name, meta.Namespace = ref.Name, ref.Namespace
+	return &object.Object{Ref: ref, Root: encode(content{APIVersion: apiVersion, Kind: ref.Kind.Kind, Metadata: meta, Spec: spec})}
+}
+
+// Cluster API's annotations.
+const (
+	clonedFromNameAnnotation = "cluster.x-k8s.io/cloned-from-name"
+	clonedFromKindAnnotation = "cluster.x-k8s.io/cloned-from-groupkind"
+	deferUpgradeAnnotation   = "topology.cluster.x-k8s.io/defer-upgrade"
+	holdUpgradesAnnotation   = "topology.cluster.x-k8s.io/hold-upgrade-sequence"
+	conversionAnnotation     = "cluster.x-k8s.io/conversion-data"
+)
+
+// content is an object, or the spec.template of a template.
+type content struct {
+	APIVersion string       `json:"apiVersion,omitempty"`
+	Kind       string       `json:"kind,omitempty"`
+	Metadata   metadata     `json:"metadata"`
+	Spec       object.Value `json:"spec,omitzero"`
+}
+
+type metadata struct {
+	Name        string            `json:"name,omitempty"`
+	Namespace   string            `json:"namespace,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// metadataOf merges labels and annotations. A later source wins.
+func metadataOf(sources ...object.Value) metadata {
+	meta := metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
+	for _, source := range sources {
+		for key, value := range source.Field("labels").Fields() {
+			meta.Labels[key] = value.Text()
+		}
+		for key, value := range source.Field("annotations").Fields() {
+			meta.Annotations[key] = value.Text()
+		}
+	}
+	return meta
+}
+
+type reference struct {
+	APIGroup string `json:"apiGroup,omitempty"`
+	Kind     string `json:"kind,omitempty"`
+	Name     string `json:"name"`
+}
+
+func referenceTo(ref object.Ref) reference { return reference{ref.Kind.Group, ref.Kind.Kind, ref.Name} }
+
+// machinePoolSpec leaves out the bootstrap configuration and the timeouts, which AKS does not use.
+type machinePoolSpec struct {
+	ClusterName    string       `json:"clusterName"`
+	Replicas       object.Value `json:"replicas,omitzero"`
+	FailureDomains object.Value `json:"failureDomains,omitzero"`
+	Template       struct {
+		Metadata metadata `json:"metadata"`
+		Spec     struct {
+			ClusterName       string    `json:"clusterName"`
+			Version           string    `json:"version"`
+			InfrastructureRef reference `json:"infrastructureRef"`
+		} `json:"spec"`
+	} `json:"template"`
+}
+
+// encode returns the JSON of strings, maps and parsed values, which always encode.
+func encode[T any](v T) object.Value {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v)
+	value, _ := object.Parse([]byte(text.String()))
+	return value
+}

@@ -1,0 +1,156 @@
+package topology
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/capz-guard/capz-guard/pkg/model"
+	"github.com/capz-guard/capz-guard/pkg/object"
+)
+
+// variables maps the names of variables to their values.
+type variables map[string]object.Value
+
+// clusterVariables returns the values that a Cluster gives to its class's variables, after their defaults.
+func clusterVariables(class Class, cluster model.Cluster) (variables, error) {
+	values := variables{}
+	values.set(class, cluster.Get("spec.topology.variables"))
+	for _, definition := range class.Get("spec.variables").Items() {
+		name, schema := definition.Field("name"), definition.Get("schema.openAPIV3Schema")
+		if value := withDefaults(object.Value{}, schema); !values[name.Text()].Exists() && value.Exists() {
+			values[name.Text()] = value
+		}
+		if !values[name.Text()].Exists() && definition.Field("required").True() {
+			return nil, unknownf("%s requires the variable %s, which %s does not set", class.Ref, name, cluster.Ref)
+		}
+	}
+	return values, nil
+}
+
+// set takes the values from a list of names and values. One that the class does not define reaches no patch.
+func (vs variables) set(class Class, list object.Value) {
+	if list.Empty() {
+		return
+	}
+	given := variables{}
+	for _, variable := range list.Items() {
+		given[variable.Field("name").Text()] = variable.Field("value")
+	}
+	for _, definition := range class.Get("spec.variables").Items() {
+		if name := definition.Field("name").Text(); given[name].Exists() {
+			vs[name] = withDefaults(given[name], definition.Get("schema.openAPIV3Schema"))
+		}
+	}
+}
+
+// withDefaults fills in a value from an OpenAPI schema, as the API server does for a custom resource.
+func withDefaults(v, schema object.Value) object.Value {
+	if !bytes.Contains(schema.Raw(), []byte(`"default"`)) {
+		return v
+	}
+	switch v = v.Or(schema.Field("default")); v.Type() {
+	case object.Map:
+		members := map[string]object.Value{}
+		for name, member := range v.Fields() {
+			members[name] = withDefaults(member, schema.Field("properties").Field(name).Or(schema.Field("additionalProperties")))
+		}
+		for name, property := range schema.Field("properties").Fields() {
+			if _, set := members[name]; !set && property.Field("default").Exists() {
+				members[name] = withDefaults(object.Value{}, property)
+			}
+		}
+		return encode(members)
+	case object.List:
+		items := []object.Value{}
+		for _, item := range v.Items() {
+			items = append(items, withDefaults(item, schema.Field("items")))
+		}
+		return encode(items)
+	default:
+		return v
+	}
+}
+
+// builtins is the variable "builtin".
+type builtins struct {
+	Cluster      clusterBuiltins `json:"cluster"`
+	ControlPlane *partBuiltins   `json:"controlPlane,omitempty"`
+	MachinePool  *partBuiltins   `json:"machinePool,omitempty"`
+}
+
+type clusterBuiltins struct {
+	Name      string   `json:"name"`
+	Namespace string   `json:"namespace"`
+	UID       string   `json:"uid"`
+	Metadata  metadata `json:"metadata"`
+	Topology  struct {
+		Version        string   `json:"version"`
+		Class          string   `json:"class"`
+		ClassNamespace string   `json:"classNamespace"`
+		ClassRef       metadata `json:"classRef"`
+	} `json:"topology"`
+	Network struct {
+		ServiceDomain object.Value `json:"serviceDomain,omitzero"`
+		Services      object.Value `json:"services,omitzero"`
+		Pods          object.Value `json:"pods,omitzero"`
+	} `json:"network,omitzero"`
+}
+
+type partBuiltins struct {
+	Name              string               `json:"name"`
+	Version           string               `json:"version"`
+	Metadata          metadata             `json:"metadata"`
+	Replicas          object.Value         `json:"replicas,omitzero"`
+	Class             string               `json:"class,omitempty"`
+	TopologyName      string               `json:"topologyName,omitempty"`
+	InfrastructureRef *reference           `json:"infrastructureRef,omitempty"`
+	Bootstrap         map[string]reference `json:"bootstrap,omitempty"`
+}
+
+// unknownUID stands in for that of a Cluster that no API server has stored.
+const unknownUID = "abcdef00-0000-4000-8000-000000000000"
+
+// variablesOf returns all that the patches of a part can read, as one JSON object.
+func (e *expansion) variablesOf(ctx context.Context, part Part, meta metadata) (object.Value, error) {
+	name, err := e.name(ctx, part)
+	if err != nil {
+		return object.Value{}, err
+	}
+	values, b := maps.Clone(e.variables), builtins{Cluster: e.clusterBuiltins()}
+	switch part.Role {
+	case ControlPlane:
+		topology := e.cluster.Get("spec.topology")
+		values.set(e.class, topology.Get("controlPlane.variables.overrides"))
+		b.ControlPlane = &partBuiltins{Name: name, Version: topology.Field("version").Text(), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")}
+	case Pool:
+		entry, machinePool := e.cluster.TopologyPool(part.Entry), Part{MachinePool, part.Entry}
+		values.set(e.class, entry.Get("variables.overrides"))
+		b.MachinePool = &partBuiltins{
+			Version: e.poolVersion(part.Entry), Metadata: e.machinePoolMetadata(part.Entry), Replicas: entry.Field("replicas"),
+			Class: entry.Field("class").Text(), TopologyName: part.Entry, InfrastructureRef: &reference{Name: name},
+			Bootstrap: map[string]reference{"configRef": {Name: cmp.Or(e.made[machinePool].Get("spec.template.spec.bootstrap.configRef.name").Text(), name)}},
+		}
+		b.MachinePool.Name, err = e.name(ctx, machinePool)
+	case InfrastructureCluster, MachinePool:
+	}
+	values["builtin"] = encode(b)
+	return encode(values), err
+}
+
+func (e *expansion) clusterBuiltins() (b clusterBuiltins) {
+	b.Name, b.Namespace, b.UID = e.cluster.Name, e.cluster.Namespace, cmp.Or(e.cluster.Get("metadata.uid").Text(), unknownUID)
+	b.Metadata = metadataOf(e.cluster.Get("metadata"))
+	b.Metadata.Labels[model.ClusterNameLabel], b.Metadata.Labels[model.TopologyOwnedLabel] = e.cluster.Name, ""
+	delete(b.Metadata.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
+	delete(b.Metadata.Annotations, conversionAnnotation)
+
+	b.Topology.Version = e.cluster.Get("spec.topology.version").Text()
+	b.Topology.Class, b.Topology.ClassNamespace = e.class.Name, e.class.Namespace
+	b.Topology.ClassRef = metadata{Name: e.class.Name, Namespace: e.class.Namespace}
+
+	network := e.cluster.Get("spec.clusterNetwork")
+	b.Network.ServiceDomain, b.Network.Services, b.Network.Pods = network.Field("serviceDomain"), network.Get("services.cidrBlocks"), network.Get("pods.cidrBlocks")
+	return b
+}

@@ -1,0 +1,62 @@
+package check
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestEditsOfATopology(t *testing.T) {
+	const (
+		cluster, class = "Cluster/demo", "ClusterClass/aks"
+		system, user   = "AzureASOManagedMachinePoolTemplate/system", "AzureASOManagedMachinePoolTemplate/user"
+		demote         = `"spec.template.spec.resources[0].spec.mode": User`
+		promote        = `"spec.template.spec.resources[0].spec.mode": System`
+		region         = `"spec.topology.variables[0].value": eastus`
+		external       = "spec.patches: [{name: a, external: {generatePatchesExtension: a}}]"
+		unlinked       = "spec.controlPlaneRef: null, spec.infrastructureRef: null"
+	)
+	// inGit is the cluster as people write it, without what the controller adds.
+	inGit := func(ofCluster string, edits ...string) string {
+		return with("given: [topology]", append([]string{cluster, strings.TrimSuffix(unlinked+", "+ofCluster, ", ")}, edits...)...)
+	}
+	base := inGit("")
+	moved := []string{"deny immutable-fields " + cluster + ": spec.topology.variables[0].value: Cluster API would change AzureASOManagedCluster",
+		"deny immutable-fields " + cluster + ": Cluster API would change AzureASOManagedControlPlane"}
+	for name, c := range map[string]struct {
+		before, after string
+		want          []string
+	}{
+		"a new cluster":               {"", base, nil},
+		"a new cluster of User pools": {"", inGit("", system, demote), []string{"warn input " + cluster + ": is a System pool"}},
+		"a new cluster with a bad name": {"", inGit(`"spec.topology.workers.machinePools[1].name": my-apps`),
+			[]string{"deny aks-limits " + cluster + ": spec.topology.workers.machinePools[1]: Cluster API would create"}},
+		"an upgrade and a scale": {base, inGit(`spec.topology.version: v1.34.1, "spec.topology.workers.machinePools[1].replicas": 5`), nil},
+		"another region":         {base, inGit(region), moved},
+		"the same over a dump":   {"dump given: [topology]", inGit(region), moved},
+		"nothing over a dump":    {"dump given: [topology]", base, nil},
+		"a template demotes": {base, inGit("", system, demote),
+			[]string{"deny system-pool " + system + `: spec.template.spec.resources[0].spec.mode: in cluster "fleet/demo", Cluster API would change`}},
+		"it is blamed beside an upgrade":                  {base, inGit("spec.topology.version: v1.34.1", system, demote), []string{"deny system-pool " + system}},
+		"a Cluster is blamed beside an edit of its class": {base, inGit(region, user, `"spec.template.spec.resources[0].spec.tags": {a: b}`), moved},
+		"two templates swap their modes":                  {base, inGit("", system, demote, user, promote), []string{"warn system-pool " + system + ": split the change into two commits"}},
+		"a name that Azure refused is corrected": {inGit(`"spec.topology.workers.machinePools[1].variables.overrides": [{name: pool, value: {name: My-Apps}}]`), base,
+			[]string{"warn immutable-fields " + cluster + ": go ahead if Azure has not created"}},
+		"an old violation stays": {inGit(`"spec.topology.workers.machinePools[1].name": my-apps`),
+			inGit(`"spec.topology.workers.machinePools[1].name": my-apps`, user, `"spec.template.spec.resources[0].spec.tags": {a: b}`), nil},
+		"the class arrives after its Cluster": {base + ", without: [" + class + "]", base, []string{"note input " + class + ": not judged"}},
+		"the class is pruned":                 {base, base + ", without: [" + class + "]", []string{"warn topology-edit " + class + ": does not exist"}},
+		"a template is missing":               {base + ", without: [" + user + "]", inGit(region) + ", without: [" + user + "]", []string{"warn topology-edit " + cluster + ": does not exist"}},
+		"an external patch":                   {inGit("", class, external), inGit(region, class, external), []string{"warn topology-edit " + cluster + ": is external"}},
+		"an external patch, and no edit":      {inGit("", class, external), inGit("", class, external), nil},
+		"a teardown":                          {base, base + ", without: [" + cluster + "]", nil},
+	} {
+		t.Run(name, func(t *testing.T) { expect(t, run(t, tree(t, c.before), tree(t, c.after)), c.want...) })
+	}
+}
+
+func TestWhatATopologyMakesIsNotCounted(t *testing.T) {
+	r := run(t, tree(t, "given: [topology]"), tree(t, with("given: [topology]", "Cluster/demo", "spec.topology.version: v1.34.1")))
+	if want := "Checked 6 objects (0 created, 1 updated, 0 pruned, 5 unchanged)"; r.Summary != want {
+		t.Errorf("got %q, want %q", r.Summary, want)
+	}
+}
