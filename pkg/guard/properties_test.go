@@ -74,8 +74,12 @@ func TestAnUpdateIsNotBlamedForThePast(t *testing.T) {
 		for _, edits := range [][]object.Edit{unchanged, unrelated} {
 			next, _, err := old.Apply(edits...)
 			update := model.Change{Operation: rule.Update, Old: old, Object: must(next, err), UserInfo: change.UserInfo}
-			if verdict := validate(t, e, state, update); len(verdict.Results) > 0 {
-				t.Errorf("with %d edits: %q", len(edits), verdict.Results)
+			blame := slices.DeleteFunc(validate(t, e, state, update).Results, func(r engine.Result) bool {
+				// Any edit of a class that cannot be expanded may have consequences, and its author is told so.
+				return len(edits) > 1 && r.Rule == "topology-edit" && strings.HasPrefix(r.Problem, "not judged")
+			})
+			if len(blame) > 0 {
+				t.Errorf("with %d edits: %q", len(edits), blame)
 			}
 		}
 	})

@@ -810,3 +810,10 @@
   set:
     spec.osType: Windows
   want: allow
+
+- name: the topology controller creates the MachinePool of a classic User pool
+  given: [classic]
+  create: MachinePool/demo-apps
+  set: {metadata.labels: {cluster.x-k8s.io/cluster-name: demo, topology.cluster.x-k8s.io/owned: ""}, spec.replicas: 5000}
+  want: deny
+  messages: ['[aks-limits] spec.replicas: found 5000...']

@@ -369,3 +369,17 @@
   set:
     spec.asoManagedClustersAgentPoolPatches: null
   want: allow
+
+- name: the topology controller demotes the only System pool
+  given: [topology]
+  update: AzureASOManagedMachinePool/demo-sys
+  set: {"spec.resources[0].spec.mode": User}
+  want: deny
+  messages: ['[system-pool] spec.resources[0].spec.mode: demoting System pool "demo-sys"...']
+
+- name: the topology controller creates the MachinePool of a classic System pool, whose clean-up CAPZ would refuse
+  given: [classic]
+  create: MachinePool/demo-sys
+  set: {metadata.labels: {cluster.x-k8s.io/cluster-name: demo, topology.cluster.x-k8s.io/owned: ""}, spec.replicas: 0}
+  want: warn
+  messages: ['[system-pool] spec.replicas: 0 would leave System pool "demo-sys" with no nodes...']

@@ -310,14 +310,7 @@
   set: {"spec.resources[0].spec.mode": System}
   want: allow
 
-- name: it is still refused what does harm
-  given: [topology]
-  update: AzureASOManagedMachinePool/demo-sys
-  set: {"spec.resources[0].spec.mode": User}
-  want: deny
-  messages: ['[system-pool] spec.resources[0].spec.mode: demoting System pool "demo-sys"...']
-
-- name: but not in the dry run that comes first
+- name: it asks in a dry run what a harmful write would do
   given: [topology]
   dryRun: true
   update: AzureASOManagedMachinePool/demo-sys
@@ -344,17 +337,3 @@
     metadata.labels: *owned
     spec.resources: [{apiVersion: resources.azure.com/v1api20200601, kind: ResourceGroup, metadata: {name: demo-rg}}]
   want: allow
-
-- name: it creates the MachinePool of a classic System pool, whose clean-up CAPZ would refuse
-  given: [classic]
-  create: MachinePool/demo-sys
-  set: {metadata.labels: *owned, spec.replicas: 0}
-  want: warn
-  messages: ['[system-pool] spec.replicas: 0 would leave System pool "demo-sys" with no nodes...']
-
-- name: it creates that of a classic User pool
-  given: [classic]
-  create: MachinePool/demo-apps
-  set: {metadata.labels: *owned, spec.replicas: 5000}
-  want: deny
-  messages: ['[aks-limits] spec.replicas: found 5000...']
