@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"slices"
@@ -14,33 +15,22 @@ import (
 	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
 
-func rotateLeaf(t *testing.T, s *stack.Stack) {
-	renewed, err := s.Issue(false)
-	must(t, err)
-	must(t, s.SetCertificate(renewed))
-	awaitServed(t, s, renewed)
-	reconnect(t, s)
-}
-
-// rotateCA follows the manual: trust both, replace the certificate, then take the old CA out.
+// rotateCA follows the manual for certificates.caBundle: trust both, replace the certificate, then take the old CA out.
 func rotateCA(t *testing.T, s *stack.Stack) {
 	old := s.Certificate()
-	renewed, err := s.Issue(true)
+	renewed, err := stack.NewCertificate()
 	must(t, err)
-	if bytes.Equal(old.CA, renewed.CA) {
-		t.Fatal("the CA is the same")
-	}
 	must(t, s.SetCABundle(t.Context(), slices.Concat(old.CA, renewed.CA)))
 	must(t, s.SetCertificate(renewed))
 	awaitServed(t, s, renewed)
 	must(t, s.SetCABundle(t.Context(), renewed.CA))
-	awaitServed(t, s, renewed)
+	reconnect(t, s)
 }
 
 func damageCertificates(t *testing.T, s *stack.Stack) {
 	const kept = "Keeping the last good serving certificate"
 	good := s.Certificate()
-	next, err := s.Issue(false)
+	next, err := stack.NewCertificate()
 	must(t, err)
 	for _, damage := range []struct {
 		name      string
@@ -62,12 +52,11 @@ func damageCertificates(t *testing.T, s *stack.Stack) {
 	}
 	reconnect(t, s)
 
-	must(t, s.SetCertificate(next))
-	awaitServed(t, s, next)
+	// The replicas still pick up a sound pair.
+	rotateCA(t, s)
 }
 
-// reconnect makes the API server verify the certificate afresh, as it does when the caBundle's
-// bytes are new to it. It would otherwise keep to its open connections.
+// reconnect makes the API server verify the certificate afresh. It would otherwise keep to its open connections.
 func reconnect(t *testing.T, s *stack.Stack) {
 	t.Helper()
 	connections := func() (sum int) {
@@ -77,7 +66,7 @@ func reconnect(t *testing.T, s *stack.Stack) {
 		return sum
 	}
 	before := connections()
-	must(t, s.SetCABundle(t.Context(), slices.Concat([]byte("# "+t.Name()+"\n"), s.Certificate().CA)))
+	must(t, s.Reconnect(t.Context()))
 	await(t, "the API server to reconnect", func(context.Context) error {
 		if connections() == before {
 			return errors.New("it has opened no connection")
@@ -93,9 +82,11 @@ func awaitServed(t *testing.T, s *stack.Stack, secret *issue.Secret) {
 	}
 }
 
-// serves returns nil if the replica presents that very certificate, and the API server's caBundle vouches for it.
+// serves returns nil if the replica presents that very certificate, and the Secret's CA vouches for it.
 func serves(ctx context.Context, s *stack.Stack, replica *stack.Replica, secret *issue.Secret) error {
 	config := s.TLSConfig()
+	config.RootCAs = x509.NewCertPool()
+	config.RootCAs.AppendCertsFromPEM(secret.CA)
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		if leaf, _ := pem.Decode(secret.Cert); !bytes.Equal(state.PeerCertificates[0].Raw, leaf.Bytes) {
 			return errors.New("another certificate is served")

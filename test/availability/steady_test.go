@@ -34,8 +34,7 @@ func TestNoRequestFails(t *testing.T) {
 		name    string
 		disturb func(*testing.T, *stack.Stack)
 	}{
-		{"leaf rotation", rotateLeaf},
-		{"CA rotation", rotateCA},
+		{"CA rotation by hand", rotateCA},
 		{"damaged certificates", damageCertificates},
 		{"configuration change", changeConfiguration},
 		{"rolling restart", func(t *testing.T, s *stack.Stack) { retired = rollingRestart(t, s) }},

@@ -4,36 +4,15 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
-	"slices"
-
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/capz-guard/capz-guard/certs/issue"
 )
 
 const loopback = "127.0.0.1"
 
-// Issue makes a serving certificate from the rendered Certificate, with the
-// loopback address added, and changes no replica. With newCA, the chart's CA is
-// first issued anew with another key, and signs from then on.
-func (s *Stack) Issue(newCA bool) (secret *issue.Secret, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c := s.chart
-	ca := slices.IndexFunc(c.certificates, func(crt cmapi.Certificate) bool { return crt.Spec.IsCA })
-	leaf := slices.IndexFunc(c.certificates, func(crt cmapi.Certificate) bool { return !crt.Spec.IsCA })
-	if ca < 0 || leaf < 0 {
-		return nil, errors.New("the values must leave the certificates to the chart's own CA")
-	}
-	if newCA || c.authority == nil {
-		if c.authority, err = issue.SelfSigned(c.certificates[ca].Spec); err != nil {
-			return nil, err
-		}
-	}
-	spec := c.certificates[leaf].Spec.DeepCopy()
-	spec.IPAddresses = append(spec.IPAddresses, loopback)
-	return c.authority.Sign(*spec)
+// NewCertificate makes a serving certificate for loopback, under a CA of its own.
+func NewCertificate() (*issue.Secret, error) {
+	return issue.Serving(loopback)
 }
 
 // Certificate returns what a new replica would be given.
@@ -57,8 +36,8 @@ func (s *Stack) SetCertificate(secret *issue.Secret) error {
 	return nil
 }
 
-// SetCABundle replaces the PEM certificates that the API server trusts, as
-// cert-manager's injector would, and waits until it has loaded them.
+// SetCABundle replaces the PEM certificates that the API server trusts, and waits
+// until it has loaded them. With Options.CertManager, the injector does that instead.
 func (s *Stack) SetCABundle(ctx context.Context, bundle []byte) error {
 	s.mu.Lock()
 	s.caBundle = bundle
@@ -66,11 +45,15 @@ func (s *Stack) SetCABundle(ctx context.Context, bundle []byte) error {
 	return s.register(ctx)
 }
 
-// TLSConfig trusts what the API server now trusts, for calling a replica directly.
+// TLSConfig is for calling a replica directly. It trusts the first CA, or the last bundle given to SetCABundle.
 func (s *Stack) TLSConfig() *tls.Config {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(s.caBundle)
-	return &tls.Config{RootCAs: roots, ServerName: loopback, MinVersion: tls.VersionTLS12}
+	name := loopback
+	if s.opts.CertManager {
+		name = s.chart.deployment.Name + "." + s.Namespace + ".svc"
+	}
+	return &tls.Config{RootCAs: roots, ServerName: name, MinVersion: tls.VersionTLS12}
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capz-guard/capz-guard/certs/issue"
 	"github.com/capz-guard/capz-guard/test/internal/repo"
 	"github.com/capz-guard/capz-guard/test/internal/tools"
 )
@@ -29,14 +27,11 @@ const configKey = "config.yaml"
 
 // chart is the output of helm template, less its hooks.
 type chart struct {
-	access       []*unstructured.Unstructured
-	webhooks     []*unstructured.Unstructured
-	deployment   appsv1.Deployment
-	configMap    corev1.ConfigMap
-	certificates []cmapi.Certificate
-
-	// authority signs the serving certificates.
-	authority *issue.Secret
+	access      []*unstructured.Unstructured
+	webhooks    []*unstructured.Unstructured
+	deployment  appsv1.Deployment
+	configMap   corev1.ConfigMap
+	certManager []*unstructured.Unstructured
 }
 
 func render(ctx context.Context, opts Options, values string) (*chart, error) {
@@ -88,15 +83,25 @@ func (c *chart) add(obj *unstructured.Unstructured) error {
 		if _, ok, _ := unstructured.NestedString(obj.Object, "data", configKey); ok {
 			return convert(obj.Object, &c.configMap)
 		}
-	case "Certificate":
-		c.certificates = append(c.certificates, cmapi.Certificate{})
-		return convert(obj.Object, &c.certificates[len(c.certificates)-1])
+	case "Issuer", "Certificate":
+		c.certManager = append(c.certManager, obj)
 	}
 	return nil
 }
 
 func (c *chart) pod() *corev1.PodSpec {
 	return &c.deployment.Spec.Template.Spec
+}
+
+// servingSecret returns the name of the Secret that the serving Certificate fills, if there is one.
+func (c *chart) servingSecret() string {
+	for _, obj := range c.certManager {
+		if isCA, _, _ := unstructured.NestedBool(obj.Object, "spec", "isCA"); obj.GetKind() == "Certificate" && !isCA {
+			name, _, _ := unstructured.NestedString(obj.Object, "spec", "secretName")
+			return name
+		}
+	}
+	return ""
 }
 
 func (c *chart) config() string {

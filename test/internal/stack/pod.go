@@ -29,7 +29,7 @@ func (r *Replica) prepare(c *chart, serving *issue.Secret) error {
 		switch volume := c.pod().Volumes[i]; {
 		case volume.ConfigMap != nil && volume.ConfigMap.Name == c.configMap.Name:
 			r.configDir = dir
-		case volume.Secret != nil && c.writesSecret(volume.Secret.SecretName):
+		case volume.Secret != nil && volume.Secret.SecretName == c.servingSecret():
 			r.certDir = dir
 		default:
 			return fmt.Errorf("nothing in the chart fills the volume %s", mount.Name)
@@ -70,15 +70,6 @@ func (r *Replica) prepare(c *chart, serving *issue.Secret) error {
 	}
 	r.args = append(r.args, "--kubeconfig="+r.stack.Kubeconfig)
 	return nil
-}
-
-func (c *chart) writesSecret(name string) bool {
-	for _, certificate := range c.certificates {
-		if certificate.Spec.SecretName == name && !certificate.Spec.IsCA {
-			return true
-		}
-	}
-	return false
 }
 
 func (r *Replica) valueOf(variable corev1.EnvVar, container corev1.Container) (string, error) {

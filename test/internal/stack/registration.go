@@ -17,10 +17,11 @@ import (
 	"github.com/capz-guard/capz-guard/test/internal/controlplane"
 )
 
-// register applies the rendered webhook configurations, changing only their clientConfig.
+// register applies the rendered webhook configurations, changing only their clientConfig. With
+// cert-manager it changes only the port, and waits for the injector.
 func (s *Stack) register(ctx context.Context) error {
 	s.mu.Lock()
-	configurations, caBundle := s.chart.webhooks, base64.StdEncoding.EncodeToString(s.caBundle)
+	configurations, caBundle, port := s.chart.webhooks, s.caBundle, s.Service.port.Load()
 	s.mu.Unlock()
 	if len(configurations) == 0 {
 		return s.unregister(ctx)
@@ -34,13 +35,32 @@ func (s *Stack) register(ctx context.Context) error {
 			if !found {
 				return fmt.Errorf("an entry of %s has no clientConfig.service.path", configuration.GetKind())
 			}
-			fields["clientConfig"] = map[string]any{"url": s.Service.URL + path, "caBundle": caBundle}
+			if !s.opts.CertManager {
+				fields["clientConfig"] = map[string]any{
+					"url":      fmt.Sprintf("https://%s:%d%s", loopback, port, path),
+					"caBundle": base64.StdEncoding.EncodeToString(caBundle),
+				}
+			} else if err := unstructured.SetNestedField(fields, port, "clientConfig", "service", "port"); err != nil {
+				return err
+			}
 		}
 		if err := apply(ctx, s.cp.Client, configuration); err != nil {
 			return err
 		}
 	}
+	if s.opts.CertManager {
+		return AwaitInjected(ctx, s.cp, configurations[0].GetName(), caBundle)
+	}
 	return AwaitWebhookConfigurations(ctx, s.cp)
+}
+
+// Reconnect makes the API server open new connections, and so verify the certificate
+// afresh, by moving the Service to another port. The stack must balance ByConnection.
+func (s *Stack) Reconnect(ctx context.Context) error {
+	if err := s.Service.listen(ctx); err != nil {
+		return err
+	}
+	return s.register(ctx)
 }
 
 func (s *Stack) unregister(ctx context.Context) error {

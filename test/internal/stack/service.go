@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -26,9 +27,7 @@ const probeEvery = 100 * time.Millisecond
 
 // Service stands in for the Kubernetes Service, on loopback.
 type Service struct {
-	// URL is https://host:port, without a path.
-	URL string
-
+	port      atomic.Int64
 	stack     *Stack
 	ctx       context.Context
 	close     context.CancelFunc
@@ -39,19 +38,25 @@ type Service struct {
 }
 
 func newService(ctx context.Context, stack *Stack) (*Service, error) {
+	s := &Service{stack: stack}
+	s.ctx, s.close = context.WithCancel(context.WithoutCancel(ctx))
+	return s, s.listen(ctx)
+}
+
+// listen opens a port, which takes the place of the last in later registrations. The last stays open.
+func (s *Service) listen(ctx context.Context) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, "0"))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := &Service{URL: "https://" + listener.Addr().String(), stack: stack}
-	s.ctx, s.close = context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(s.ctx, func() { _ = listener.Close() })
-	if stack.opts.Balance == ByRequest {
+	s.port.Store(int64(netip.MustParseAddrPort(listener.Addr().String()).Port()))
+	if s.stack.opts.Balance == ByRequest {
 		s.serveRequests(listener)
 	} else {
 		go s.serveConnections(listener)
 	}
-	return s, nil
+	return nil
 }
 
 // SetLag sets how long the Service takes to learn that a replica has become

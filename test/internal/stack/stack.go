@@ -1,5 +1,5 @@
 // Package stack installs the chart on a control plane that has no nodes, by
-// standing in for the kubelet, cert-manager and the Service. The arguments,
+// standing in for the kubelet and the Service. The arguments,
 // configuration, permissions and webhook entries are those that Helm renders.
 package stack
 
@@ -38,6 +38,9 @@ type Options struct {
 	Main string
 	// Balance is how the Service spreads its load.
 	Balance Balance
+	// CertManager leaves the certificate and the caBundles to a cert-manager that is
+	// running already. Without it, the stack makes a certificate for loopback.
+	CertManager bool
 }
 
 // Stack is an installed chart. Its methods may be called concurrently.
@@ -109,7 +112,12 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if s.Kubeconfig, err = s.cp.ServiceAccountKubeconfig(ctx, s.Namespace, s.chart.pod().ServiceAccountName); err != nil {
 		return err
 	}
-	if s.serving, err = s.Issue(false); err != nil {
+	if s.opts.CertManager {
+		s.serving, err = s.requestCertificate(ctx)
+	} else {
+		s.serving, err = NewCertificate()
+	}
+	if err != nil {
 		return err
 	}
 	s.caBundle = s.serving.CA
@@ -171,7 +179,7 @@ func (s *Stack) Upgrade(ctx context.Context, values string) error {
 		return err
 	}
 	s.mu.Lock()
-	next.authority, s.chart = s.chart.authority, next
+	s.chart = next
 	s.mu.Unlock()
 	for _, replica := range s.Replicas() {
 		if err := replica.reconfigure(ctx, next.config()); err != nil {

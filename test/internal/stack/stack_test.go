@@ -52,7 +52,7 @@ func TestStack(t *testing.T) {
 		must(t, s.AwaitCalled(ctx))
 		replica := s.Replicas()[0]
 
-		renewed, err := s.Issue(true)
+		renewed, err := NewCertificate()
 		must(t, err)
 		must(t, s.SetCABundle(ctx, renewed.CA))
 		wantError(t, deleteLastPool(), "unknown authority")
