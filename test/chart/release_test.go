@@ -1,12 +1,12 @@
 package chart
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +24,9 @@ import (
 
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/test/internal/certmanager"
 	"github.com/capz-guard/capz-guard/test/internal/controlplane"
+	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
 
 // cluster is an API server with the release's namespace, which enforces the restricted Pod Security level.
@@ -49,21 +51,14 @@ func (c cluster) helm(t *testing.T, args ...string) error {
 	return err
 }
 
-func (c cluster) installCertManagerCRDs(t *testing.T) {
+// awaitInjected waits until cert-manager has issued the serving certificate, and every webhook entry has its CA.
+func (c cluster) awaitInjected(t *testing.T, m *certmanager.CertManager) {
 	t.Helper()
-	module, err := controlplane.ModuleDir("github.com/cert-manager/cert-manager")
+	certificate, err := m.AwaitIssued(t.Context(), client.ObjectKey{Namespace: namespace, Name: release}, 1)
 	must(t, err)
-	for _, resource := range []string{"certificates", "issuers"} {
-		content, err := os.ReadFile(filepath.Join(module, "deploy", "crds", "cert-manager.io_"+resource+".yaml"))
-		must(t, err)
-		must(t, c.Client.Create(t.Context(), parse(t, string(content))[0]))
-		eventually(t, resource, func() error {
-			if !slices.ContainsFunc(c.listable(t), func(kind schema.GroupVersionKind) bool { return strings.EqualFold(kind.Kind+"s", resource) }) {
-				return errors.New("not in discovery")
-			}
-			return nil
-		})
-	}
+	var secret corev1.Secret
+	must(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: certificate.Spec.SecretName}, &secret))
+	must(t, stack.AwaitInjected(t.Context(), c.ControlPlane, release, secret.Data["ca.crt"]))
 }
 
 func (c cluster) listable(t *testing.T) []schema.GroupVersionKind {
@@ -90,6 +85,10 @@ func (c cluster) inventory(t *testing.T) sets.Set[string] {
 		list.SetGroupVersionKind(kind)
 		eventually(t, "a list of "+kind.Kind, func() error { return c.Client.List(t.Context(), list) })
 		for _, item := range list.Items {
+			// cert-manager's Events expire, and a garbage collector would delete its requests with their Certificate.
+			if kind.Kind == "CertificateRequest" || kind.Kind == "Event" && strings.Contains(fmt.Sprint(item.Object), "cert-manager.io/v1") {
+				continue
+			}
 			if item.GetNamespace() == namespace || strings.Contains(fmt.Sprint(item.Object["metadata"]), release) {
 				names.Insert(kind.Kind + "/" + item.GetName())
 			}
@@ -105,13 +104,25 @@ func (c cluster) registration(t *testing.T) []registrationv1.ValidatingWebhook {
 	return config.Webhooks
 }
 
+// mutatingRules returns the number of rules in each mutating entry.
+func (c cluster) mutatingRules(t *testing.T) map[string]int {
+	t.Helper()
+	var config registrationv1.MutatingWebhookConfiguration
+	must(t, c.Client.Get(t.Context(), client.ObjectKey{Name: release}, &config))
+	rules := map[string]int{}
+	for _, entry := range config.Webhooks {
+		rules[entry.Name] = len(entry.Rules)
+	}
+	return rules
+}
+
 func TestRelease(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t)
 	if err := c.helm(t, "install", release, shippedChart); !strings.Contains(fmt.Sprint(err), "cert-manager is not installed") {
 		t.Fatalf("without cert-manager: got %v", err)
 	}
-	c.installCertManagerCRDs(t)
+	certManager := certmanager.ForTest(t, c.ControlPlane)
 	must(t, c.InstallCRDs(t.Context()))
 	before := c.inventory(t)
 
@@ -125,27 +136,33 @@ func TestRelease(t *testing.T) {
 	t.Run("pods are restricted", c.testPodSecurity)
 
 	must(t, c.helm(t, "install", release, shippedChart))
+	c.awaitInjected(t, certManager)
 	installed, enforcing := c.inventory(t), fmt.Sprint(c.registration(t)[0].MatchConditions)
 	t.Run("permissions", c.testPermissions)
 	t.Run("what is stored is what is rendered", c.testStoredAsRendered)
 
-	// As cert-manager's injector would.
-	var config registrationv1.ValidatingWebhookConfiguration
-	must(t, c.Client.Get(t.Context(), client.ObjectKey{Name: release}, &config))
-	for i := range config.Webhooks {
-		config.Webhooks[i].ClientConfig.CABundle = []byte("injected")
-	}
-	must(t, c.Client.Update(t.Context(), &config, client.FieldOwner("cert-manager-cainjector")))
-
+	firstEntries := c.mutatingRules(t)
+	injected := c.registration(t)[0].ClientConfig.CABundle
 	must(t, c.helm(t, "upgrade", release, shippedChart, valuesFile(t, everything+inModes(t, engine.Audit, engine.On))))
-	if entry := c.registration(t)[0]; fmt.Sprint(entry.MatchConditions) == enforcing || string(entry.ClientConfig.CABundle) != "injected" {
+	if entry := c.registration(t)[0]; fmt.Sprint(entry.MatchConditions) == enforcing || !bytes.Equal(entry.ClientConfig.CABundle, injected) {
 		t.Errorf("the upgrade should change the conditions of %s and keep its caBundle, which is %q", entry.Name, entry.ClientConfig.CABundle)
 	}
 	if !c.inventory(t).Has("NetworkPolicy/" + release) {
 		t.Error("the upgrade added no NetworkPolicy")
 	}
 
-	must(t, c.helm(t, "rollback", release))
+	c.awaitInjected(t, certManager)
+	t.Run("an upgrade retires an injected entry", c.testRetiredEntry)
+
+	// The first revision lacks an entry that the injector has written to. This follows the manual's way out.
+	if err := c.helm(t, "rollback", release, "1"); !strings.Contains(fmt.Sprint(err), "sideEffects: Required value") {
+		t.Errorf("a rollback with server-side apply: got %v, want the error that the manual names", err)
+	}
+	must(t, c.helm(t, "rollback", release, "2"))
+	must(t, c.helm(t, "rollback", release, "1", "--server-side=false"))
+	if got := c.mutatingRules(t); !maps.Equal(got, firstEntries) {
+		t.Errorf("the rollback gave the entries %v, want %v", got, firstEntries)
+	}
 	if fmt.Sprint(c.registration(t)[0].MatchConditions) != enforcing {
 		t.Error("the rollback did not restore the conditions")
 	}
@@ -158,8 +175,20 @@ func TestRelease(t *testing.T) {
 	t.Run("emergency switch", c.testEmergencySwitch)
 
 	must(t, c.helm(t, "uninstall", release))
-	if left := c.inventory(t).Difference(before); left.Len() > 0 {
-		t.Errorf("the uninstall left %v", sets.List(left))
+	if left := c.inventory(t).Difference(before); !left.Equal(sets.New("Secret/"+release+"-ca", "Secret/"+release+"-tls")) {
+		t.Errorf("the uninstall left %v, want only the Secrets that cert-manager issued", sets.List(left))
+	}
+}
+
+// testRetiredEntry starts with every mutator on, and goes back to the default values.
+func (c cluster) testRetiredEntry(t *testing.T) {
+	const optIn = "aso-cloud.core.enforce.mutate.capz-guard"
+	if c.mutatingRules(t)[optIn] == 0 {
+		t.Fatalf("%s has no rules to begin with", optIn)
+	}
+	must(t, c.helm(t, "upgrade", release, shippedChart, "--reset-values"))
+	if rules := c.mutatingRules(t)[optIn]; rules > 0 {
+		t.Errorf("its rule is off, but %s has %d rules", optIn, rules)
 	}
 }
 

@@ -52,3 +52,15 @@ enableServiceLinks: false
 {{- define "capz-guard.servingSecret" -}}
 {{- .Values.certificates.existingSecret | default (printf "%s-tls" (include "capz-guard.fullname" .)) -}}
 {{- end -}}
+
+{{/* Takes {root, route}. Returns the clientConfig of a webhook entry. */}}
+{{- define "capz-guard.clientConfig" -}}
+service:
+  namespace: {{ .root.Release.Namespace | quote }}
+  name: {{ include "capz-guard.fullname" .root }}
+  port: 443
+  path: /{{ .route }}
+{{- with .root.Values.certificates.caBundle }}
+caBundle: {{ b64enc . }}
+{{- end }}
+{{- end -}}

@@ -11,6 +11,7 @@
 {{- $rules := include "capz-guard.rules" (dict "generated" $generated "config" (.Values.config | default dict)) | fromJsonArray }}
 {{- $routes := include "capz-guard.entries" (dict "generated" $generated "rules" $rules) | fromJson }}
 {{- range $route, $kind := dict "mutate" "MutatingWebhookConfiguration" "validate" "ValidatingWebhookConfiguration" }}
+{{- $clientConfig := include "capz-guard.clientConfig" (dict "root" $ "route" $route) | nindent 6 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ $kind }}
@@ -28,12 +29,14 @@ webhooks:
   The entries that fail closed come first, and each leaves out the conditions of those before it.
   */}}
   {{- $earlier := dict }}
+  {{- $needed := list }}
   {{- range $policy, $entries := get $routes $route | default dict }}
   {{- range $name, $resources := $entries }}
   {{- if gt (len $resources) 64 }}
   {{- fail (printf "config: the entry %s would cover %d resources, and the API server allows it 64 match conditions" $name (len $resources)) }}
   {{- end }}
-  - name: {{ $name }}.{{ $route }}.capz-guard
+  {{- $needed = append $needed (printf "%s.%s.capz-guard" $name $route) }}
+  - name: {{ last $needed }}
     failurePolicy: {{ $policy }}
     admissionReviewVersions: [v1]
     matchPolicy: Equivalent
@@ -42,15 +45,7 @@ webhooks:
     {{- if eq $route "mutate" }}
     reinvocationPolicy: IfNeeded
     {{- end }}
-    clientConfig:
-      service:
-        namespace: {{ $.Release.Namespace | quote }}
-        name: {{ include "capz-guard.fullname" $ }}
-        port: 443
-        path: /{{ $route }}
-      {{- with $.Values.certificates.caBundle }}
-      caBundle: {{ b64enc . }}
-      {{- end }}
+    clientConfig: {{- $clientConfig }}
     {{- $namespaces := $.Values.webhooks.namespaceExpressions | default list }}
     {{- if include "capz-guard.isCore" (keys $resources | first) }}
     {{- $namespaces = prepend $namespaces (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list $.Release.Namespace)) }}
@@ -84,6 +79,19 @@ webhooks:
           {{- with $excluded }} && !{{ include "capz-guard.anyOf" . | indent 10 | trim }}{{ end }}
       {{- end }}
   {{- $_ = merge $earlier (deepCopy $resources) }}
+  {{- end }}
+  {{- end }}
+  {{- /*
+  Server-side apply cannot remove an entry once cert-manager's injector owns its caBundle, and fails on
+  what is left of it. So an installed entry that is no longer needed stays, with no rules.
+  */}}
+  {{- range (lookup "admissionregistration.k8s.io/v1" $kind "" (include "capz-guard.fullname" $)).webhooks }}
+  {{- if not (has .name $needed) }}
+  - name: {{ .name }}
+    failurePolicy: Ignore
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    clientConfig: {{- $clientConfig }}
   {{- end }}
   {{- end }}
 {{- end }}
