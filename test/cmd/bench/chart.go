@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,22 +24,33 @@ func chartDir() (string, error) {
 	return filepath.Join(root, "deploy", "helm", "capz-guard"), err
 }
 
-func chartMemoryLimit() (int64, error) {
+// chartLimits are the chart's defaults that figures are held to.
+type chartLimits struct {
+	memory  int64
+	timeout time.Duration
+}
+
+func readChartLimits() (limits chartLimits, err error) {
 	dir, err := chartDir()
 	if err != nil {
-		return 0, err
+		return limits, err
 	}
 	text, err := os.ReadFile(filepath.Join(dir, "values.yaml"))
 	if err != nil {
-		return 0, err
+		return limits, err
 	}
 	var values struct {
 		Resources corev1.ResourceRequirements `json:"resources"`
+		Webhooks  struct {
+			TimeoutSeconds int `json:"timeoutSeconds"`
+		} `json:"webhooks"`
 	}
-	if err := yaml.Unmarshal(text, &values); err != nil || values.Resources.Limits.Memory().IsZero() {
-		return 0, errors.Join(errors.New("found no resources.limits.memory in the chart's values"), err)
+	err = yaml.Unmarshal(text, &values)
+	limits = chartLimits{values.Resources.Limits.Memory().Value(), time.Duration(values.Webhooks.TimeoutSeconds) * time.Second}
+	if err != nil || limits.memory == 0 || limits.timeout == 0 {
+		return limits, errors.Join(errors.New("the chart's values lack resources.limits.memory or webhooks.timeoutSeconds"), err)
 	}
-	return values.Resources.Limits.Memory().Value(), nil
+	return limits, nil
 }
 
 // chartWebhooks returns the webhook configurations that the chart renders by default.

@@ -36,7 +36,7 @@ type tally struct {
 }
 
 func (b *bench) underLoad(ctx context.Context) (rows []row, err error) {
-	limit, err := chartMemoryLimit()
+	chart, err := readChartLimits()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (b *bench) underLoad(ctx context.Context) (rows []row, err error) {
 		if refusal := t.firstRefusal.Load(); refusal != nil {
 			answers += fmt.Sprintf(", the first with %.200q", *refusal)
 		}
-		rows = append(rows, limitRow("Peak memory, "+c.name, peak, limit, answers), row{
+		rows = append(rows, limitRow("Peak memory, "+c.name, peak, chart.memory, answers), row{
 			measure: "Failed probes, " + c.name, figure: fmt.Sprintf("%d of %d", t.notReady.Load(), t.probes.Load()),
 			goal: "none", met: t.notReady.Load() == 0,
 		})

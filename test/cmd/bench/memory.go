@@ -11,7 +11,7 @@ import (
 const residentGoal = 64 << 20
 
 func (b *bench) memory(ctx context.Context) ([]row, error) {
-	limit, err := chartMemoryLimit()
+	chart, err := readChartLimits()
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +58,6 @@ func (b *bench) memory(ctx context.Context) ([]row, error) {
 		metrics.Sum("capz_guard_cache_objects"), mebibytes(int64(metrics.Sum("go_memstats_next_gc_bytes"))), mebibytes(peak))
 	return []row{
 		{"Resident memory, " + p.shape.String(), mebibytes(resident), "at most " + mebibytes(residentGoal), resident <= residentGoal, detail},
-		limitRow("Peak memory at start-up", startPeak, limit, mebibytes(atReady)+" resident when ready"),
+		limitRow("Peak memory at start-up", startPeak, chart.memory, mebibytes(atReady)+" resident when ready"),
 	}, nil
 }

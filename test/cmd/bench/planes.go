@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -22,10 +23,14 @@ const (
 	small          layout = "small"
 	manyNamespaces layout = "many-namespaces"
 	oneNamespace   layout = "one-namespace"
+	oneClass       layout = "one-class"
 )
 
-// layouts starts with the one that the others are compared to.
-var layouts = []layout{small, manyNamespaces, oneNamespace}
+var (
+	// layouts take the same requests, and start with the one that the others are compared to.
+	layouts    = []layout{small, manyNamespaces, oneNamespace}
+	allLayouts = append(slices.Clone(layouts), oneClass)
+)
 
 // plane is an API server that holds a fleet.
 type plane struct {
@@ -42,8 +47,12 @@ func (b *bench) plane(ctx context.Context, l layout) (*plane, error) {
 		return p, nil
 	}
 	shape := fleet.Shape{Clusters: b.clusters, Pools: b.pools, OneNamespace: l == oneNamespace}
-	if l == small {
+	switch l {
+	case small:
 		shape = fleet.Small
+	case oneClass:
+		shape = fleet.Shape{Clusters: b.clusters + fleet.Small.Clusters, Pools: b.pools + fleet.Small.Pools, OneClass: true}
+	case manyNamespaces, oneNamespace:
 	}
 	b.logf("loading %s", shape)
 	cp, err := controlplane.Start(ctx, controlplane.Options{})
@@ -76,7 +85,7 @@ func (p *plane) connect() (err error) {
 // keepPlanes writes one kubeconfig for all the planes, and waits for ctx to end.
 func (b *bench) keepPlanes(ctx context.Context) error {
 	kept := clientcmdapi.NewConfig()
-	for _, l := range layouts {
+	for _, l := range allLayouts {
 		p, ok := b.planes[l]
 		if !ok {
 			continue
@@ -107,7 +116,7 @@ func (b *bench) attachPlanes(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("-kubeconfig: %w", err)
 	}
-	for _, l := range layouts {
+	for _, l := range allLayouts {
 		if kept.Contexts[string(l)] == nil {
 			continue
 		}
@@ -126,7 +135,9 @@ func (b *bench) attachPlanes(ctx context.Context) error {
 		if p.shape, err = fleet.Loaded(ctx, p.Client); err != nil {
 			return fmt.Errorf("-kubeconfig, context %s: %w", l, err)
 		}
-		if l != small {
+		if l == oneClass {
+			b.clusters, b.pools = p.shape.Clusters-fleet.Small.Clusters, p.shape.Pools-fleet.Small.Pools
+		} else if l != small {
 			b.clusters, b.pools = p.shape.Clusters, p.shape.Pools
 		}
 		b.logf("using %s", p.shape)

@@ -19,6 +19,8 @@ turns, request by request; a figure is the median of the rounds' ratios. A remov
 the collection of expired Leases and Events are left out, since no request waits for them.`, (*bench).calls},
 	{"apiserver", `Median time of a dry-run PATCH of one pool, with the chart's webhook entries. Requests that the entries
 select take turns with requests that they do not.`, (*bench).throughAPIServer},
+	{"topology", `The slowest answer to an edit, against the chart's timeout, and the VmHWM of a new process. Every cluster
+is made from one class. An answer that leaves any of them unjudged is a wrong verdict.`, (*bench).topologyEdits},
 	{"ready", `Time from launch to the first passing probe, against a LIST of all the fleet's kinds at once whose
 answers are discarded. They take turns; the figure is the median ratio.`, (*bench).ready},
 	{"load", `A new process for each case, without the GOMEMLIMIT that the chart sets. One connection in four sends

@@ -3,6 +3,7 @@ package admit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -18,8 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// timeout is the API server's default for a webhook.
-const timeout = 10 * time.Second
+// defaultTimeout is the API server's for a webhook.
+const defaultTimeout = 10 * time.Second
 
 // ErrNoVerdict means that a request was neither admitted nor denied, and would be tried again.
 var ErrNoVerdict = errors.New("no verdict")
@@ -29,6 +30,10 @@ type Request struct {
 	Body []byte
 	// DeniedBy or WarnedBy is the ID of the rule that must do so.
 	DeniedBy, WarnedBy string
+	// Saying is text that the denial must hold.
+	Saying string
+	// Timeout is how long the caller waits, if that is not the API server's default.
+	Timeout time.Duration
 
 	uid types.UID
 }
@@ -62,9 +67,9 @@ func (r Request) check(reply []byte) error {
 	case !response.Allowed && response.Result != nil && response.Result.Code >= http.StatusInternalServerError:
 		return fmt.Errorf("%w: %s", ErrNoVerdict, response.Result.Message)
 	case r.DeniedBy != "":
-		want = "denied by " + r.DeniedBy
+		want = strings.TrimSpace("denied by " + r.DeniedBy + " " + r.Saying)
 		right = !response.Allowed && response.Result != nil && response.Result.Code == http.StatusForbidden &&
-			strings.Contains(response.Result.Message, "["+r.DeniedBy+"]")
+			strings.Contains(response.Result.Message, "["+r.DeniedBy+"]") && strings.Contains(response.Result.Message, r.Saying)
 	case r.WarnedBy != "":
 		want = "admitted with a warning from " + r.WarnedBy
 		right = response.Allowed && strings.Contains(strings.Join(response.Warnings, "\n"), "["+r.WarnedBy+"]")
@@ -90,6 +95,7 @@ type Caller struct {
 
 // NewCaller returns a Caller of the /validate route at an address. It connects at the first Send.
 func NewCaller(address string, config *tls.Config, request Request) *Caller {
+	timeout := cmp.Or(request.Timeout, defaultTimeout)
 	c := &Caller{request: request, url: "https://" + address + "/validate?timeout=" + timeout.String()}
 	c.client = &http.Client{Timeout: timeout, Transport: &http.Transport{
 		MaxConnsPerHost: 1,

@@ -7,7 +7,7 @@ import (
 
 func TestOnlyTheRightVerdictPasses(t *testing.T) {
 	admitted, denied := Request{uid: "u"}, Request{uid: "u", DeniedBy: "a"}
-	requests := map[string]Request{"admitted": admitted, "denied": denied, "warned": denied.AsWarning()}
+	requests := map[string]Request{"admitted": admitted, "denied": denied, "warned": denied.AsWarning(), "denied in other words": {uid: "u", DeniedBy: "a", Saying: "y"}}
 	const noVerdict = `{"response": {"uid": "u", "status": {"code": 503, "message": "[a] failed"}}}`
 	for reply, rightFor := range map[string]string{
 		admitted.Reply(): "admitted",

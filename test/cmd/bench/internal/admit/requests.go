@@ -63,7 +63,7 @@ func Load() (*Requests, error) {
 	return r, err
 }
 
-// Resize raises the largest size of a stored cluster's first pool. The new object is the API server's, from a dry run.
+// Resize raises the largest size of a stored cluster's first pool.
 func (r *Requests) Resize(ctx context.Context, c client.Client, cluster fleet.Cluster) (Request, error) {
 	old, err := pool(ctx, c, cluster, 0)
 	if err != nil {
@@ -73,7 +73,12 @@ func (r *Requests) Resize(ctx context.Context, c client.Client, cluster fleet.Cl
 	if cluster.ASO {
 		path = "/spec/resources/0/spec/maxCount"
 	}
-	next, patch := old.DeepCopy(), fmt.Appendf(nil, `[{"op": "replace", "path": %q, "value": 9}]`, path)
+	return r.replace(ctx, c, old, path, "9")
+}
+
+// replace puts a JSON value at a path of a stored object. The new object is the API server's, from a dry run.
+func (r *Requests) replace(ctx context.Context, c client.Client, old *unstructured.Unstructured, path, value string) (Request, error) {
+	next, patch := old.DeepCopy(), fmt.Appendf(nil, `[{"op": "replace", "path": %q, "value": %s}]`, path, value)
 	if err := c.Patch(ctx, next, client.RawPatch(types.JSONPatchType, patch), client.DryRunAll, client.FieldOwner("kubectl-edit")); err != nil {
 		return Request{}, err
 	}

@@ -29,6 +29,11 @@ func Load(ctx context.Context, cp *controlplane.ControlPlane, shape Shape) error
 	if err != nil {
 		return err
 	}
+	if shape.OneClass {
+		if err := addClass(ctx, cp.Client); err != nil {
+			return err
+		}
+	}
 	// The clusters that fleets are compared by are stored the same way in each.
 	clusters := shape.List()
 	if err := store.addAll(ctx, clusters[:Small.Clusters]); err != nil {

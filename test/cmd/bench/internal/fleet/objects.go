@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"text/template"
 
 	corev1 "k8s.io/api/core/v1"
@@ -68,6 +69,12 @@ func (s subject) render(kind Kind, name string, owner *object) (*object, error) 
 			manager = "aks"
 		}
 		o.Metadata.Annotations[clusterv1.ReplicasManagedByAnnotation] = manager
+	}
+	if s.FromClass {
+		o.Metadata.Labels[clusterv1.ClusterTopologyOwnedLabel] = ""
+		if kind == machinePoolKind || kind == s.API.Pool {
+			o.Metadata.Labels[clusterv1.ClusterTopologyMachinePoolNameLabel] = "p" + strconv.Itoa(s.Index)
+		}
 	}
 	if kind.finalizer != "" {
 		o.Metadata.Finalizers = []string{kind.finalizer}

@@ -11,6 +11,8 @@ type Shape struct {
 	Clusters, Pools int
 	// OneNamespace puts every cluster in the same namespace, and not each in its own.
 	OneNamespace bool
+	// OneClass makes every cluster but Spare and Sole from Class.
+	OneClass bool
 }
 
 // Cluster is one cluster of a fleet.
@@ -18,6 +20,8 @@ type Cluster struct {
 	Namespace, Name string
 	// ASO selects the ASO API, and not the classic one.
 	ASO bool
+	// FromClass gives it a topology of Class, which is in the ASO API.
+	FromClass bool
 	// Pools counts all the pools, of which the first SystemPools are System pools.
 	Pools, SystemPools int
 }
@@ -33,12 +37,13 @@ var (
 // Small holds Spare and Sole alone.
 var Small = Shape{Clusters: 2, Pools: Spare.Pools + Sole.Pools, OneNamespace: true}
 
-// List returns the clusters, which alternate between the two APIs.
+// List returns the clusters, which alternate between the two APIs unless they have a class.
 func (s Shape) List() []Cluster {
 	clusters := []Cluster{Spare, Sole}
 	others, pools := s.Clusters-Small.Clusters, s.Pools-Small.Pools
 	for i := range others {
-		c := Cluster{Namespace: Spare.Namespace, Name: "c" + strconv.Itoa(len(clusters)), ASO: i%2 == 1, Pools: pools / others, SystemPools: 1}
+		c := Cluster{Namespace: Spare.Namespace, Name: "c" + strconv.Itoa(len(clusters)), Pools: pools / others, SystemPools: 1}
+		c.ASO, c.FromClass = i%2 == 1 || s.OneClass, s.OneClass
 		if i < pools%others {
 			c.Pools++
 		}
@@ -54,6 +59,9 @@ func (s Shape) String() string {
 	layout := "many namespaces"
 	if s.OneNamespace {
 		layout = "one namespace"
+	}
+	if s.OneClass {
+		layout += ", with one class"
 	}
 	return fmt.Sprintf("%d clusters and %d pools in %s", s.Clusters, s.Pools, layout)
 }
