@@ -106,8 +106,8 @@ func (*slowRule) Validate(_ context.Context, req *rule.Request) (rule.Findings, 
 func TestALargeFleetIsJudgedAsFarAsTimeAllows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		objects, change := topologyExample(t, `update: AzureASOManagedMachinePoolTemplate/user, set: {"spec.template.spec.resources[0].spec.tags": {a: b}}`)
-		for i := range 99 {
-			cluster, err := object.Decode(fmt.Appendf(nil, `{"apiVersion":"cluster.x-k8s.io/v1beta2","kind":"Cluster","metadata":{"name":"c","namespace":"team-%02d"},
+		for i := range 199 {
+			cluster, err := object.Decode(fmt.Appendf(nil, `{"apiVersion":"cluster.x-k8s.io/v1beta2","kind":"Cluster","metadata":{"name":"c","namespace":"team-%03d"},
 				"spec":{"topology":{"classRef":{"name":"aks","namespace":"fleet"},"version":"v1.33.2","variables":[{"name":"region","value":"a"}],
 				"workers":{"machinePools":[{"name":"apps","class":"user"}]}}}}`, i))
 			if err != nil {
@@ -119,13 +119,13 @@ func TestALargeFleetIsJudgedAsFarAsTimeAllows(t *testing.T) {
 		defer cancel()
 		start := time.Now()
 		results := judgeTopology(ctx, t, append(All(), &slowRule{}), engine.Policy{}, objects, change)
-		if got := actions(results); got != "deny:slow warn:topology-edit" || time.Since(start) > 2500*time.Millisecond {
+		if got := actions(results); got != "deny:slow warn:topology-edit" || time.Since(start) > 3*time.Second {
 			t.Fatalf("got %q after %s", results, time.Since(start))
 		}
 		var judged, left int
 		_, _ = fmt.Sscanf(results[0].Problem, "in %d clusters", &judged)
 		_, _ = fmt.Sscanf(results[1].Problem, "not judged for %d clusters", &left)
-		if judged+left != 100 || !strings.Contains(results[1].Problem, "time for this request ran out") {
+		if judged+left != 200 || !strings.Contains(results[1].Problem, "time for this request ran out") {
 			t.Errorf("got %q", results)
 		}
 	})

@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
 // The limits of one rendering. The manual states them.
@@ -41,22 +43,57 @@ var (
 // slots bounds the renderings in the whole process, so that their memory does not grow with the requests in flight.
 var slots = semaphore.NewWeighted(4)
 
-// Renderer parses each template once. Its zero value is ready, and it is not safe for concurrent use.
+// maxRemembered bounds the bytes of inputs and outputs that a Renderer keeps.
+const maxRemembered = 1 << 20
+
+// Renderer parses each template once, and does not run it again on the same inputs.
+// Its zero value is ready, and it is not safe for concurrent use.
 type Renderer struct {
-	parsed map[string]*template.Template
-	budget budget
+	parsed     map[string]*parsed
+	outputs    map[rendering]object.Value
+	remembered int
+	budget     budget
 }
 
-// Render runs a template on a JSON object, reads the output as YAML, and returns it as JSON.
-func (r *Renderer) Render(ctx context.Context, text string, data []byte) ([]byte, error) {
+type parsed struct {
+	*template.Template
+	inputs inputs
+}
+
+type rendering struct {
+	*parsed
+	key string
+}
+
+// Render runs a template on a JSON object, and reads the output as YAML.
+func (r *Renderer) Render(ctx context.Context, text string, data object.Value) (object.Value, error) {
+	t, err := r.parse(text)
+	if err != nil {
+		return object.Value{}, err
+	}
+	this := rendering{t, t.inputs.key(data)}
+	if output, ok := r.outputs[this]; ok {
+		return output, nil
+	}
+	rendered, err := r.run(ctx, t.Template, data.Raw())
+	if err != nil {
+		return object.Value{}, err
+	}
+	output, err := object.Parse(rendered)
+	if r.remembered += len(this.key) + len(rendered); r.outputs == nil || r.remembered > maxRemembered {
+		r.outputs, r.remembered = map[rendering]object.Value{}, 0
+	}
+	if err == nil {
+		r.outputs[this] = output
+	}
+	return output, err
+}
+
+func (r *Renderer) run(ctx context.Context, t *template.Template, data []byte) ([]byte, error) {
 	if err := slots.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer slots.Release(1)
-	t, err := r.parse(text)
-	if err != nil {
-		return nil, err
-	}
 	// Like Cluster API, this gives the template every number as a float.
 	var root map[string]any
 	if err := json.Unmarshal(data, &root); err != nil {
@@ -76,7 +113,7 @@ func (r *Renderer) Render(ctx context.Context, text string, data []byte) ([]byte
 	return yaml.YAMLToJSON(out.Bytes())
 }
 
-func (r *Renderer) parse(text string) (*template.Template, error) {
+func (r *Renderer) parse(text string) (*parsed, error) {
 	if t := r.parsed[text]; t != nil {
 		return t, nil
 	}
@@ -96,10 +133,11 @@ func (r *Renderer) parse(text string) (*template.Template, error) {
 		charge(defined.Root, size+stackPerLevel*meter(defined.Root))
 	}
 	if r.parsed == nil {
-		r.parsed = map[string]*template.Template{}
+		r.parsed = map[string]*parsed{}
 	}
-	r.parsed[text] = t
-	return t, nil
+	r.parsed[text] = &parsed{Template: t}
+	r.parsed[text].inputs.add(t.Root, true)
+	return r.parsed[text], nil
 }
 
 const spendName = "spend"

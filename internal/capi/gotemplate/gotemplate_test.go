@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/Masterminds/sprig/v3"
+
+	"github.com/capz-guard/capz-guard/pkg/object"
 )
 
-const data = `{"name":"demo","count":3,"zones":["1","2"],"tags":{"b":"2","a":"1"}}`
+var data = object.MustParse(`{"name":"demo","count":3,"zones":["1","2"],"tags":{"b":"2","a":"1"}}`)
 
 func TestRender(t *testing.T) {
 	var r Renderer
@@ -34,16 +36,43 @@ func TestRender(t *testing.T) {
 	} {
 		// The second rendering shows that the first has left neither its data nor its budget behind.
 		for range 2 {
-			if got, err := r.Render(t.Context(), text, []byte(data)); err != nil || string(got) != want {
-				t.Errorf("%s: got %s, %v; want %s", text, got, err, want)
+			r.outputs = nil
+			if got, err := r.Render(t.Context(), text, data); err != nil || string(got.Raw()) != want {
+				t.Errorf("%s: got %s, %v; want %s", text, got.Raw(), err, want)
 			}
 		}
 	}
 }
 
+func TestAnOutputIsReusedOnlyForTheSameInputs(t *testing.T) {
+	var all []object.Value
+	for _, text := range []string{`{"a":{"b":1},"c":[1]}`, `{"a":{"b":2},"c":[1]}`, `{"a":{"b":2},"c":[2]}`, `{"a":{"b":2},"c":[]}`,
+		`{"a":{"b":null}}`, `{"a":{}}`, `{"a":null}`, `{"a":2}`, `{}`} {
+		all = append(all, object.MustParse(text))
+	}
+	var shared Renderer
+	for _, text := range []string{
+		`{{ .a.b }}`, `{{ (.a).b }}`, `{{ toJson . }}`, `{{ toJson $ }}`, `{{ $x := . }}{{ $x.a.b }}`, `{{ index . "c" }}`, `{{ 1 | add .a.b }}`,
+		`{{ with .c }}{{ . }}{{ $.a.b }}{{ end }}`, `{{ with .z }}{{ else }}{{ .a.b }}{{ end }}`, `{{ with .z }}{{ else with .a }}{{ .b }}{{ end }}`,
+		`{{ range .c }}{{ . }}{{ $.a.b }}{{ else }}{{ .a }}{{ end }}`, `{{ if .c }}{{ .a.b }}{{ end }}`, `{{ if not .z }}{{ toJson . }}{{ end }}`,
+		`{{ define "x" }}{{ .a.b }}{{ $.c }}{{ end }}{{ template "x" . }}`, `{{ block "x" .a }}{{ .b }}{{ end }}`,
+	} {
+		for _, data := range all {
+			got, err := shared.Render(t.Context(), text, data)
+			want, wantErr := new(Renderer).Render(t.Context(), text, data)
+			if !got.Equal(want) || (err == nil) != (wantErr == nil) {
+				t.Errorf("%s of %s: got %s, %v; want %s, %v", text, data, got, err, want, wantErr)
+			}
+		}
+	}
+	if reads := shared.parsed[`{{ .a.b }}`].inputs; reads.key(all[1]) != reads.key(all[2]) {
+		t.Error("a field that the template does not read is among its inputs")
+	}
+}
+
 func TestNothingOutsideIsReached(t *testing.T) {
 	for _, name := range strings.Fields("env expandenv getHostByName now toDate ago randInt shuffle uuidv4 genPrivateKey bcrypt derivePassword spend") {
-		if _, err := new(Renderer).Render(t.Context(), "{{ "+name+" }}", []byte(data)); err == nil || !strings.Contains(err.Error(), `function "`+name+`" not defined`) {
+		if _, err := new(Renderer).Render(t.Context(), "{{ "+name+" }}", data); err == nil || !strings.Contains(err.Error(), `function "`+name+`" not defined`) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -94,7 +123,7 @@ func TestLimits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			_, err := new(Renderer).Render(t.Context(), text, []byte(data))
+			_, err := new(Renderer).Render(t.Context(), text, data)
 			runtime.ReadMemStats(&after)
 			if !errors.Is(err, ErrLimit) {
 				t.Errorf("got %.200v, want a limit", err)
@@ -109,7 +138,7 @@ func TestLimits(t *testing.T) {
 func TestADeadlineEndsARendering(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := new(Renderer).Render(ctx, "a", []byte(data)); !errors.Is(err, context.Canceled) {
+	if _, err := new(Renderer).Render(ctx, "a", data); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -118,8 +147,8 @@ func FuzzRender(f *testing.F) {
 	f.Add(`{{ range $k, $v := .tags }}{{ $k }}: {{ printf "%3s" $v | quote }}{{ "\n" }}{{ end }}`)
 	f.Add(`{{ merge (set (dict) "a" .) .tags | toJson }}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if out, err := new(Renderer).Render(t.Context(), text, []byte(data)); err == nil && len(out) > 16*maxValue {
-			t.Errorf("%d bytes of output", len(out))
+		if out, err := new(Renderer).Render(t.Context(), text, data); err == nil && len(out.Raw()) > 16*maxValue {
+			t.Errorf("%d bytes of output", len(out.Raw()))
 		}
 	})
 }

@@ -3,11 +3,9 @@ package topology
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/capz-guard/capz-guard/internal/azure/defaults"
 	"github.com/capz-guard/capz-guard/internal/capi/gotemplate"
@@ -41,12 +39,18 @@ func missing(ref object.Ref) *UnknownError {
 type Expander struct {
 	view     model.View
 	read     map[object.Ref]*object.Object
-	renderer gotemplate.Renderer
+	stencils map[stencilKey]stencil
+	renderer *gotemplate.Renderer
 }
 
 // NewExpander returns an Expander that finds whole ClusterClasses and templates in a view.
 func NewExpander(view model.View) *Expander {
-	return &Expander{view: view, read: map[object.Ref]*object.Object{}}
+	return (&Expander{renderer: &gotemplate.Renderer{}}).In(view)
+}
+
+// In returns an Expander of another view, which shares what this one has rendered.
+func (x *Expander) In(view model.View) *Expander {
+	return &Expander{view: view, read: map[object.Ref]*object.Object{}, stencils: map[stencilKey]stencil{}, renderer: x.renderer}
 }
 
 func (x *Expander) get(ctx context.Context, ref object.Ref) (*object.Object, error) {
@@ -122,6 +126,8 @@ type expansion struct {
 	cluster   model.Cluster
 	made      Objects
 	variables variables
+	// builtinCluster is the variable builtin.cluster, once a patch has needed it.
+	builtinCluster object.Value
 }
 
 // object returns nil for a part that is not of an AKS kind.
@@ -152,14 +158,14 @@ func (e *expansion) object(ctx context.Context, part Part) (*object.Object, erro
 	}
 	kind := MadeKind(templateRef)
 	e.mark(&meta, part, templateRef)
-	patched, err := e.patch(ctx, part, template, content{Metadata: meta, Spec: template.Get("spec.template.spec")})
+	patched, err := e.patch(ctx, part, template, meta)
 	if err != nil {
 		return nil, err
 	}
 	// No patch can change the controller's own labels, or the control plane's version.
 	meta = metadataOf(patched.Field("metadata"))
 	e.mark(&meta, part, templateRef)
-	spec := patched.Field("spec").Or(template.Get("spec.template.spec")).Or(object.MustParse("{}"))
+	spec := patched.Field("spec").Or(template.Get("spec.template.spec")).Or(emptyObject)
 	if spec.Type() != object.Map {
 		return nil, unknownf("the spec of its %s would be %s, which is not an object", kind.Kind, spec)
 	}
@@ -225,7 +231,9 @@ func (e *expansion) poolVersion(name string) string {
 func (e *expansion) newObject(apiVersion string, ref object.Ref, meta metadata, spec object.Value) *object.Object {
 	ref.Namespace = e.cluster.Namespace
 	meta.Name, meta.Namespace = ref.Name, ref.Namespace
-	return &object.Object{Ref: ref, Root: encode(content{APIVersion: apiVersion, Kind: ref.Kind.Kind, Metadata: meta, Spec: spec})}
+	return &object.Object{Ref: ref, Root: compose(
+		member{"apiVersion", object.Of(apiVersion)}, member{"kind", object.Of(ref.Kind.Kind)}, member{"metadata", meta.value()}, member{"spec", spec},
+	)}
 }
 
 // Cluster API's annotations.
@@ -237,20 +245,14 @@ const (
 	conversionAnnotation     = "cluster.x-k8s.io/conversion-data"
 )
 
-// content is an object, or the spec.template of a template.
-type content struct {
-	APIVersion string       `json:"apiVersion,omitempty"`
-	Kind       string       `json:"kind,omitempty"`
-	Metadata   metadata     `json:"metadata"`
-	Spec       object.Value `json:"spec,omitzero"`
-}
-
 type metadata struct {
 	Name        string            `json:"name,omitempty"`
 	Namespace   string            `json:"namespace,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
+
+func (m metadata) value() object.Value { return encode(m) }
 
 // metadataOf merges labels and annotations. A later source wins.
 func metadataOf(sources ...object.Value) metadata {
@@ -287,14 +289,4 @@ type machinePoolSpec struct {
 			InfrastructureRef reference `json:"infrastructureRef"`
 		} `json:"spec"`
 	} `json:"template"`
-}
-
-// encode returns the JSON of strings, maps and parsed values, which always encode.
-func encode[T any](v T) object.Value {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v)
-	value, _ := object.Parse([]byte(text.String()))
-	return value
 }

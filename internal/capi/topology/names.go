@@ -46,7 +46,7 @@ func (e *expansion) name(ctx context.Context, part Part) (string, error) {
 			"machinePool": encode(map[string]string{"topologyName": part.Entry}),
 		}
 		// A name is text, whatever YAML would read it as.
-		rendered, err := e.render(ctx, "|-\n  "+template, encode(data))
+		rendered, err := e.renderer.Render(ctx, "|-\n  "+template, encode(data))
 		if name = rendered.Text(); err != nil || name == "" {
 			return "", unknownf("the naming template %s of %s gives no name: %w", naming.Field("template"), e.class.Ref, err)
 		}

@@ -1,13 +1,13 @@
 package topology
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -17,11 +17,16 @@ import (
 const maxObjectSize = 3 << 19
 
 // definition is one entry of the definitions of a ClusterClass's patch.
-type definition struct{ patch, operations object.Value }
+type definition struct {
+	patch, operations object.Value
+	// number is its place among all those of the class.
+	number int
+}
 
 // definitions returns the patches that select a part, in order.
 func (c Class) definitions(cluster model.Cluster, part Part, template *object.Object) (selected []definition, err error) {
 	poolClass := cluster.TopologyPool(part.Entry).Field("class").Text()
+	number := 0
 	for _, patch := range c.Get("spec.patches").Items() {
 		// An extension that only validates, or defines variables, changes nothing.
 		external := patch.Field("external")
@@ -29,8 +34,8 @@ func (c Class) definitions(cluster model.Cluster, part Part, template *object.Ob
 			return nil, unknownf("the patch %s of %s is external", patch.Field("name"), c.Ref)
 		}
 		for _, d := range patch.Field("definitions").Items() {
-			if selects(d.Field("selector"), template, part.Role, poolClass) {
-				selected = append(selected, definition{patch, d.Field("jsonPatches")})
+			if number++; selects(d.Field("selector"), template, part.Role, poolClass) {
+				selected = append(selected, definition{patch, d.Field("jsonPatches"), number})
 			}
 		}
 	}
@@ -57,20 +62,47 @@ func selects(selector object.Value, template *object.Object, role Role, poolClas
 	return false
 }
 
-// patch applies the class's patches to a template whose spec.template is given, and returns what that becomes.
-func (e *expansion) patch(ctx context.Context, part Part, template *object.Object, given content) (object.Value, error) {
+// patch applies the class's patches to a template with the given metadata, and returns what its spec.template becomes.
+func (e *expansion) patch(ctx context.Context, part Part, template *object.Object, given metadata) (object.Value, error) {
+	meta, spec := given.value(), template.Get("spec.template.spec")
 	definitions, err := e.class.definitions(e.cluster, part, template)
 	if err != nil || len(definitions) == 0 {
-		return encode(given), err
+		return compose(member{"metadata", meta}, member{"spec", spec}), err
 	}
-	values, err := e.variablesOf(ctx, part, given.Metadata)
+	values, err := e.variablesOf(ctx, part, given)
 	if err != nil {
 		return object.Value{}, err
 	}
-	document := encode(map[string]map[string]content{"spec": {"template": given}}).Raw()
-	for _, d := range definitions {
-		if document, err = e.apply(ctx, d, values, document); err != nil {
-			return object.Value{}, unknownf("the patch %s of %s fails on %s: %w", d.patch.Field("name"), e.class.Ref, template.Ref, err)
+	failed := func(d definition, err error) (object.Value, error) {
+		return object.Value{}, unknownf("the patch %s of %s fails on %s: %w", d.patch.Field("name"), e.class.Ref, template.Ref, err)
+	}
+	var all []operation
+	var enabled []byte
+	each, room := make([][]operation, len(definitions)), maxObjectSize-len(spec.Raw())
+	for i, d := range definitions {
+		if each[i], err = e.operations(ctx, d, values, &room); err != nil {
+			return failed(d, err)
+		} else if len(each[i]) > 0 {
+			all, enabled = append(all, each[i]...), binary.AppendUvarint(enabled, uint64(d.number))
+		}
+	}
+
+	key := stencilKey{e.class.Ref, template.Ref, string(enabled)}
+	s, known := e.stencils[key]
+	if !known {
+		if s = newStencil(spec, all); len(e.stencils) < maxStencils {
+			e.stencils[key] = s
+		}
+	}
+	document := s.fill(meta, all)
+	if s == nil {
+		document = templateDocument(meta, spec)
+		for i, d := range definitions {
+			if len(each[i]) == 0 {
+				continue
+			} else if document, err = applyPatch(document, each[i]); cmp.Or(err, ctx.Err()) != nil {
+				return failed(d, cmp.Or(err, ctx.Err()))
+			}
 		}
 	}
 	patched, err := object.Parse(document)
@@ -80,39 +112,36 @@ func (e *expansion) patch(ctx context.Context, part Part, template *object.Objec
 	return patched.Get("spec.template"), nil
 }
 
-func (e *expansion) apply(ctx context.Context, d definition, values object.Value, document []byte) ([]byte, error) {
+// stencilKey names a template, and the numbers of the definitions that are enabled for it.
+type stencilKey struct {
+	class, template object.Ref
+	enabled         string
+}
+
+// maxStencils bounds the memory of an Expander.
+const maxStencils = 32
+
+// operations returns those of a definition, or none if it is not enabled. It takes the size of their values from room.
+func (e *expansion) operations(ctx context.Context, d definition, values object.Value, room *int) (operations []operation, err error) {
 	if condition := d.patch.Field("enabledIf").Text(); condition != "" {
-		if enabled, err := e.render(ctx, condition, values); err != nil || !enabled.True() {
-			return document, err
+		if enabled, err := e.renderer.Render(ctx, condition, values); err != nil || !enabled.True() {
+			return nil, err
 		}
 	}
-	type operation struct {
-		Op    string       `json:"op"`
-		Path  string       `json:"path"`
-		Value object.Value `json:"value,omitzero"`
-	}
-	operations, size := []operation{}, len(document)
 	for _, written := range d.operations.Items() {
 		op := operation{Op: written.Field("op").Text(), Path: written.Field("path").Text()}
 		if op.Op != "remove" {
-			var err error
 			if op.Value, err = e.valueOf(ctx, written, values); err != nil {
 				return nil, err
 			}
+			op.varies = !written.Field("value").Exists()
 		}
-		if size += len(op.Value.Raw()); size > maxObjectSize {
+		if *room -= len(op.Value.Raw()); *room < 0 {
 			return nil, errors.New("the result is too large to be stored")
 		}
 		operations = append(operations, op)
 	}
-	patch, err := jsonpatch.DecodePatch(encode(operations).Raw())
-	if err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return patch.Apply(document)
+	return operations, ctx.Err()
 }
 
 func (e *expansion) valueOf(ctx context.Context, operation, values object.Value) (object.Value, error) {
@@ -124,21 +153,13 @@ func (e *expansion) valueOf(ctx context.Context, operation, values object.Value)
 	case operation.Field("value").Exists():
 		return operation.Field("value"), nil
 	case template != "":
-		return e.render(ctx, template, values)
+		return e.renderer.Render(ctx, template, values)
 	case variable == "":
 		return object.Value{}, errors.New("it has no value")
 	case values.Get(variable).Raw() == nil:
 		return object.Value{}, fmt.Errorf("the variable %s is not set", object.Quote(variable))
 	}
 	return values.Get(variable), nil
-}
-
-func (x *Expander) render(ctx context.Context, template string, values object.Value) (object.Value, error) {
-	rendered, err := x.renderer.Render(ctx, template, values.Raw())
-	if err != nil {
-		return object.Value{}, err
-	}
-	return object.Parse(rendered)
 }
 
 // SameRecipe reports whether two Expanders make a part of a Cluster from the same template,

@@ -73,13 +73,6 @@ func withDefaults(v, schema object.Value) object.Value {
 	}
 }
 
-// builtins is the variable "builtin".
-type builtins struct {
-	Cluster      clusterBuiltins `json:"cluster"`
-	ControlPlane *partBuiltins   `json:"controlPlane,omitempty"`
-	MachinePool  *partBuiltins   `json:"machinePool,omitempty"`
-}
-
 type clusterBuiltins struct {
 	Name      string   `json:"name"`
 	Namespace string   `json:"namespace"`
@@ -118,25 +111,29 @@ func (e *expansion) variablesOf(ctx context.Context, part Part, meta metadata) (
 	if err != nil {
 		return object.Value{}, err
 	}
-	values, b := maps.Clone(e.variables), builtins{Cluster: e.clusterBuiltins()}
+	if !e.builtinCluster.Exists() {
+		e.builtinCluster = encode(e.clusterBuiltins())
+	}
+	values, own := maps.Clone(e.variables), member{}
 	switch part.Role {
 	case ControlPlane:
 		topology := e.cluster.Get("spec.topology")
 		values.set(e.class, topology.Get("controlPlane.variables.overrides"))
-		b.ControlPlane = &partBuiltins{Name: name, Version: topology.Field("version").Text(), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")}
+		own = member{"controlPlane", encode(partBuiltins{Name: name, Version: topology.Field("version").Text(), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")})}
 	case Pool:
 		entry, machinePool := e.cluster.TopologyPool(part.Entry), Part{MachinePool, part.Entry}
 		values.set(e.class, entry.Get("variables.overrides"))
-		b.MachinePool = &partBuiltins{
+		b := partBuiltins{
 			Version: e.poolVersion(part.Entry), Metadata: e.machinePoolMetadata(part.Entry), Replicas: entry.Field("replicas"),
 			Class: entry.Field("class").Text(), TopologyName: part.Entry, InfrastructureRef: &reference{Name: name},
 			Bootstrap: map[string]reference{"configRef": {Name: cmp.Or(e.made[machinePool].Get("spec.template.spec.bootstrap.configRef.name").Text(), name)}},
 		}
-		b.MachinePool.Name, err = e.name(ctx, machinePool)
+		b.Name, err = e.name(ctx, machinePool)
+		own = member{"machinePool", encode(b)}
 	case InfrastructureCluster, MachinePool:
 	}
-	values["builtin"] = encode(b)
-	return encode(values), err
+	delete(values, "builtin")
+	return extend(encode(values), member{"builtin", compose(member{"cluster", e.builtinCluster}, own)}), err
 }
 
 func (e *expansion) clusterBuiltins() (b clusterBuiltins) {

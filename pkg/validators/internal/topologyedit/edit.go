@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capz-guard/capz-guard/internal/capi/gotemplate"
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/internal/state/overlay"
 	"github.com/capz-guard/capz-guard/pkg/engine"
@@ -52,6 +51,8 @@ func Needs() model.Needs {
 type edit struct {
 	req   *rule.Request
 	judge Judge
+	// stored holds the objects as the API server has them now.
+	stored model.View
 	// cached and live are the stored objects, with the edited one as it will be.
 	cached, live model.View
 	// before and after expand Clusters with the edited object as it is and as it will be.
@@ -60,48 +61,46 @@ type edit struct {
 
 // Check returns what the validators find in the writes that an edit leads to, and what could not be judged.
 func Check(ctx context.Context, req *rule.Request, judge Judge) ([]engine.Result, error) {
-	live := req.Live()
-	e := &edit{req: req, judge: judge,
-		cached: overlay.View{Base: wholeClasses{req.Cached(), live}, Shown: []*object.Object{req.Object}},
-		live:   overlay.View{Base: live, Shown: []*object.Object{req.Object}},
-	}
-	e.before, e.after = topology.NewExpander(live), topology.NewExpander(e.live)
-
+	stored := &serial{view: req.Live()}
+	e := edit{req: req, judge: judge, stored: stored,
+		cached: overlay.View{Base: wholeClasses{req.Cached(), stored}, Shown: []*object.Object{req.Object}},
+		live:   overlay.View{Base: stored, Shown: []*object.Object{req.Object}},
+	}.withExpanders()
 	clusters, err := e.clusters(ctx)
 	if err != nil || len(clusters) == 0 {
 		return nil, err
 	}
-	// A large fleet must not bring the request near its deadline.
-	screening, cancel := within(ctx, 0.45)
+	// However large the fleet, there must be time left to confirm a fault and to answer.
+	screening, cancel := within(ctx, 0.55)
 	defer cancel()
-	confirming, cancel := within(ctx, 0.55)
+	confirming, cancel := within(ctx, 0.9)
 	defer cancel()
 
+	outcomes, err := e.screenAll(screening, clusters)
+	if err != nil {
+		return nil, err
+	}
 	r := report{edit: e, byKey: map[faultKey]*fault{}, confirmations: map[object.Ref][]finding{}}
-	for i, cluster := range clusters {
-		findings, err := e.screen(screening, cluster)
-		r.add(findings)
-		switch _, unknown := errors.AsType[*topology.UnknownError](err); {
-		case err != nil && screening.Err() != nil:
-			r.skip("the time for this request ran out", clusters[i:]...)
-			return r.results(confirming)
-		case errors.Is(err, gotemplate.ErrLimit):
-			// The other Clusters would most likely spend as long on the same template.
-			r.skip(err.Error(), clusters[i:]...)
-			return r.results(confirming)
-		case unknown:
-			r.skip(err.Error(), cluster)
-		case err != nil:
-			return nil, err
+	for i, outcome := range outcomes {
+		r.add(outcome.findings)
+		if outcome.unjudged != nil {
+			r.skip(outcome.unjudged.Error(), clusters[i])
 		}
 	}
 	return r.results(confirming)
 }
 
+// withExpanders returns a copy with Expanders of its own.
+func (e edit) withExpanders() *edit {
+	e.before = topology.NewExpander(e.stored)
+	e.after = e.before.In(e.live)
+	return &e
+}
+
 // within returns a context that ends after a share of the time that another has left.
 func within(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok {
-		return context.WithTimeout(ctx, time.Duration(share*float64(time.Until(deadline))))
+		return context.WithTimeoutCause(ctx, time.Duration(share*float64(time.Until(deadline))), errOutOfTime)
 	}
 	return context.WithCancel(ctx)
 }

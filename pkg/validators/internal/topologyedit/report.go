@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
+	"github.com/capz-guard/capz-guard/internal/state/store"
 	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
@@ -65,15 +66,11 @@ func (r *report) add(findings []finding) {
 	}
 }
 
-func (r *report) skip(reason string, clusters ...model.Cluster) {
+func (r *report) skip(reason string, cluster model.Cluster) {
 	if r.reason == "" {
 		r.reason = reason
 	}
-	for _, cluster := range clusters {
-		if !slices.Contains(r.skipped, cluster.Ref) {
-			r.skipped = append(r.skipped, cluster.Ref)
-		}
-	}
+	r.skipped = append(r.skipped, cluster.Ref)
 }
 
 // results confirms each fault in one of its Clusters, and words it for the author of the edit.
@@ -90,7 +87,8 @@ func (r *report) results(ctx context.Context) (results []engine.Result, err erro
 	// A controller's label or annotation should not repeat the warning.
 	if len(r.skipped) > 0 && (r.req.Kind() != kinds.Cluster || r.req.Changed("spec.topology") || r.req.Changed("spec.clusterNetwork")) {
 		path := topology.EditedPath(r.req.Old, r.req.Object, topology.Part{})
-		problem, remedy := topology.NotJudged(r.named(r.skipped), r.reason)
+		slices.SortFunc(r.skipped, store.CompareRefs)
+		problem, remedy := topology.NotJudged(r.named(slices.Compact(r.skipped)), r.reason)
 		results = append(results, engine.Result{Rule: ID, Action: engine.Warned, Finding: rule.Warnf(path, "%s", problem).Fix("%s", remedy)})
 	}
 	return results, nil
