@@ -36,11 +36,12 @@ cannot both pass. Also denied, whatever other pools there are: a System pool at 
 autoscale to zero. A count that an autoscaler reports is let through.
 
 **Warned about:** a removal whose only survivors have no nodes yet or want none, and a topology edit that
-relies on a new pool whose mode the ClusterClass does not settle.
+relies on a new pool whose mode [cannot be worked out](topology-edit.md#what-is-not-judged).
 
 **Admitted:** a move, a teardown, and the removal of a pool whose Cluster is gone.
 
-A pool is no survivor if it or its MachinePool is terminating, or if its entry has left the topology. A pool
+A pool is no survivor if it or its MachinePool is terminating, if its entry has left the topology, or if it has the
+same name in Azure as the one that goes. An entry that the same topology edit promotes does count. A pool
 that no MachinePool refers to cannot stand in for one that has a MachinePool. A classic pool's mode and size are
 read after its asoManagedClustersAgentPoolPatches, so a patch can promote or demote it.`,
 		Examples: systemPoolExamples,

@@ -53,7 +53,7 @@ func Markdown(tables []*Table) string {
 func (r *row) summary() string {
 	parts := []string{r.rule.name, r.note, r.when.text}
 	if r.zero {
-		parts[0] += " (z)"
+		parts[0] += " (zero is unset)"
 	}
 	if r.unordered {
 		parts = append(parts, "in any order")
