@@ -24,6 +24,7 @@ A copied manifest with one name left unchanged is enough.
 | The same, where a subscription is not in the spec, as is usual in the ASO API | In every namespace | warning |
 | An embedded ASO object: the same group, kind and name | In the namespace | denied |
 | A node pool's Azure name | In the cluster | warning |
+| The same, where a topology drops the first owner's entry, as a rename does | In the cluster | denied |
 
 Azure's names are compared without regard to case. An owner that is paused, being deleted or being moved
 does not count, so to migrate a cluster, pause the old Cluster first. A pause that two owners share is no

@@ -73,6 +73,15 @@
   - '[system-pool] spec.topology.workers.machinePools: dropping the entry of System pool "demo-sys" would leave cluster "demo" without one, since "next" is the same pool in Azure...'
   - '[duplicate-target] spec.topology.workers.machinePools[0]: Cluster API would create AzureASOManagedMachinePool...'
 
+- name: a User entry is renamed, and keeps only its name in Azure
+  given: [topology]
+  with:
+    AzureASOManagedMachinePool/demo-apps: {"spec.resources[0].metadata.name": demo-old}
+  update: Cluster/demo
+  set: {"spec.topology.workers.machinePools[1]": {name: next, class: user, variables: {overrides: [{name: pool, value: {name: apps}}]}}}
+  want: deny
+  messages: ['[duplicate-target] spec.topology.workers.machinePools[1]: Cluster API would create AzureASOManagedMachinePool "demo-next-...']
+
 - name: a new entry breaks a limit of AKS
   given: [topology]
   update: Cluster/demo
@@ -327,6 +336,24 @@
     metadata.labels: &owned {cluster.x-k8s.io/cluster-name: demo, topology.cluster.x-k8s.io/owned: ""}
     spec.resources: [{apiVersion: containerservice.azure.com/v1api20240901, kind: ManagedClustersAgentPool, metadata: {name: demo-apps}, spec: {azureName: apps}}]
   want: allow
+
+- name: it makes the pool of a renamed entry that was not judged
+  given: [topology]
+  with:
+    Cluster/demo: {"spec.topology.workers.machinePools[1].name": next}
+  create: AzureASOManagedMachinePool/demo-next
+  set: &sameAzureName
+    metadata.labels: *owned
+    spec.resources: [{apiVersion: containerservice.azure.com/v1api20240901, kind: ManagedClustersAgentPool, metadata: {name: demo-next}, spec: {azureName: apps}}]
+  want: deny
+  messages: ['[duplicate-target] spec.resources[0].spec.azureName: AzureASOManagedMachinePool "demo-apps" also has the Azure name "apps", and its entry "apps" is dropped...']
+
+- name: the same beside an entry that stays
+  given: [topology]
+  create: AzureASOManagedMachinePool/demo-next
+  set: *sameAzureName
+  want: warn
+  messages: ['[duplicate-target] spec.resources[0].spec.azureName: AzureASOManagedMachinePool "demo-apps" also has the Azure name "apps", so both manage one node pool...']
 
 - name: it tries the resource group again after leaving one behind
   given: [topology]
