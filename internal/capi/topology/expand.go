@@ -171,7 +171,7 @@ func (e *expansion) object(ctx context.Context, part Part) (*object.Object, erro
 	}
 	if part.Role == ControlPlane {
 		members := maps.Collect(spec.Fields())
-		members["version"] = e.cluster.Get("spec.topology.version")
+		members["version"] = object.Of(e.version())
 		spec = encode(members)
 	}
 	return e.newObject(template.Get("apiVersion").Text(), object.Ref{Kind: kind, Name: name}, meta, spec), nil
@@ -196,7 +196,7 @@ func (e *expansion) machinePool(ctx context.Context, part Part, name string, poo
 	entry := e.cluster.TopologyPool(part.Entry)
 	var spec machinePoolSpec
 	spec.ClusterName, spec.Replicas = e.cluster.Name, entry.Field("replicas")
-	spec.FailureDomains = entry.Field("failureDomains").Or(e.class.poolClass(entry.Field("class").Text()).Field("failureDomains"))
+	spec.FailureDomains = nonEmpty(entry.Field("failureDomains")).Or(nonEmpty(e.class.poolClass(entry.Field("class").Text()).Field("failureDomains")))
 	spec.Template.Metadata = e.machinePoolMetadata(part.Entry)
 	spec.Template.Spec.ClusterName, spec.Template.Spec.Version = e.cluster.Name, e.poolVersion(part.Entry)
 	spec.Template.Spec.InfrastructureRef = referenceTo(object.Ref{Kind: MadeKind(poolTemplate), Name: poolName})
@@ -214,9 +214,18 @@ func (e *expansion) machinePoolMetadata(name string) metadata {
 	return meta
 }
 
+// version returns the topology's version, with the leading "v" that Cluster API's webhook adds.
+func (e *expansion) version() string {
+	version := e.cluster.Get("spec.topology.version").Text()
+	if version == "" || version[0] == 'v' {
+		return version
+	}
+	return "v" + version
+}
+
 // poolVersion returns the topology's version, or the one that a MachinePool has if its upgrade is put off.
 func (e *expansion) poolVersion(name string) string {
-	current, wanted := model.MachinePool{Object: e.made[Part{MachinePool, name}]}.Version(), e.cluster.Get("spec.topology.version").Text()
+	current, wanted := model.MachinePool{Object: e.made[Part{MachinePool, name}]}.Version(), e.version()
 	for _, entry := range e.cluster.Get(model.TopologyPoolsPath).Items() {
 		annotations, own := entry.Get("metadata.annotations"), entry.Field("name").Is(name)
 		if annotations.Field(holdUpgradesAnnotation).Exists() || (own && annotations.Field(deferUpgradeAnnotation).Exists()) {
@@ -234,6 +243,14 @@ func (e *expansion) newObject(apiVersion string, ref object.Ref, meta metadata, 
 	return &object.Object{Ref: ref, Root: compose(
 		member{"apiVersion", object.Of(apiVersion)}, member{"kind", object.Of(ref.Kind.Kind)}, member{"metadata", meta.value()}, member{"spec", spec},
 	)}
+}
+
+// nonEmpty drops an empty list or text, as the conversion from v1beta1 does.
+func nonEmpty(v object.Value) object.Value {
+	if v.Empty() {
+		return object.Value{}
+	}
+	return v
 }
 
 // Cluster API's annotations.

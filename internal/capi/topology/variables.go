@@ -119,7 +119,7 @@ func (e *expansion) variablesOf(ctx context.Context, part Part, meta metadata) (
 	case ControlPlane:
 		topology := e.cluster.Get("spec.topology")
 		values.set(e.class, topology.Get("controlPlane.variables.overrides"))
-		own = member{"controlPlane", encode(partBuiltins{Name: name, Version: topology.Field("version").Text(), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")})}
+		own = member{"controlPlane", encode(partBuiltins{Name: name, Version: e.version(), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")})}
 	case Pool:
 		entry, machinePool := e.cluster.TopologyPool(part.Entry), Part{MachinePool, part.Entry}
 		values.set(e.class, entry.Get("variables.overrides"))
@@ -143,11 +143,12 @@ func (e *expansion) clusterBuiltins() (b clusterBuiltins) {
 	delete(b.Metadata.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
 	delete(b.Metadata.Annotations, conversionAnnotation)
 
-	b.Topology.Version = e.cluster.Get("spec.topology.version").Text()
+	b.Topology.Version = e.version()
 	b.Topology.Class, b.Topology.ClassNamespace = e.class.Name, e.class.Namespace
 	b.Topology.ClassRef = metadata{Name: e.class.Name, Namespace: e.class.Namespace}
 
 	network := e.cluster.Get("spec.clusterNetwork")
-	b.Network.ServiceDomain, b.Network.Services, b.Network.Pods = network.Field("serviceDomain"), network.Get("services.cidrBlocks"), network.Get("pods.cidrBlocks")
+	b.Network.ServiceDomain = nonEmpty(network.Field("serviceDomain"))
+	b.Network.Services, b.Network.Pods = nonEmpty(network.Get("services.cidrBlocks")), nonEmpty(network.Get("pods.cidrBlocks"))
 	return b
 }
