@@ -156,10 +156,12 @@ func (e *expansion) valueOf(ctx context.Context, operation, values object.Value)
 		return e.renderer.Render(ctx, template, values)
 	case variable == "":
 		return object.Value{}, errors.New("it has no value")
-	case values.Get(variable).Raw() == nil:
-		return object.Value{}, fmt.Errorf("the variable %s is not set", object.Quote(variable))
 	}
-	return values.Get(variable), nil
+	value := lookUp(values, variable)
+	if value.Raw() == nil {
+		return value, fmt.Errorf("the variable %s is not set", object.Quote(variable))
+	}
+	return value, nil
 }
 
 // SameRecipe reports whether two Expanders make a part of a Cluster from the same template,

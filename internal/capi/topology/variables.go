@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"strconv"
+	"strings"
 
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -71,6 +73,33 @@ func withDefaults(v, schema object.Value) object.Value {
 	default:
 		return v
 	}
+}
+
+// lookUp follows the path of a valueFrom.variable, whose syntax is Cluster API's own: brackets
+// hold only an index, what follows them in a segment is ignored, and an index may also follow a dot.
+func lookUp(v object.Value, path string) object.Value {
+	item := func(list object.Value, index string) object.Value {
+		if i, err := strconv.Atoi(index); err == nil && i >= 0 {
+			return list.Index(i)
+		}
+		return object.Value{}
+	}
+	for segment := range strings.SplitSeq(path, ".") {
+		name, rest, opened := strings.Cut(segment, "[")
+		index, _, closed := strings.Cut(rest, "]")
+		switch {
+		case opened != closed || strings.Contains(name, "]"):
+			return object.Value{}
+		case v.Type() == object.List:
+			v = item(v, name)
+		default:
+			v = v.Field(name)
+		}
+		if opened {
+			v = item(v, index)
+		}
+	}
+	return v
 }
 
 type clusterBuiltins struct {
