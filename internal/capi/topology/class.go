@@ -79,11 +79,20 @@ func (c Class) MayBeAKS() bool {
 
 // Template names the template of a part of a Cluster. That of a MachinePool is its pool's. Its Name is empty if there is none.
 func (c Class) Template(cluster model.Cluster, part Part) object.Ref {
+	return c.templateRef(c.templateHolder(cluster, part))
+}
+
+// templateHolder returns the block of the class that refers to a part's template.
+func (c Class) templateHolder(cluster model.Cluster, part Part) object.Value {
 	definition := c.definition(cluster, part)
 	if part.Entry != "" {
-		definition = definition.Field("infrastructure").Or(definition.Get("template.infrastructure"))
+		return definition.Field("infrastructure").Or(definition.Get("template.infrastructure"))
 	}
-	return c.templateRef(definition)
+	return definition
+}
+
+func referenceIn(holder object.Value) object.Value {
+	return holder.Field("templateRef").Or(holder.Field("ref"))
 }
 
 // definition returns the block of the class that defines a part of a Cluster.
@@ -127,7 +136,7 @@ func Sources(ctx context.Context, view model.View, o *object.Object, cluster mod
 }
 
 func (c Class) templateRef(holder object.Value) object.Ref {
-	ref := holder.Field("templateRef").Or(holder.Field("ref"))
+	ref := referenceIn(holder)
 	if !ref.Exists() {
 		return object.Ref{}
 	}

@@ -163,7 +163,14 @@ func (e *expansion) object(ctx context.Context, part Part) (*object.Object, erro
 		return nil, err
 	}
 	// No patch can change the controller's own labels, or the control plane's version.
-	meta = metadataOf(patched.Field("metadata"))
+	// Labels, annotations or a spec that a patch removes as a whole stay as they were.
+	given := meta
+	if meta = metadataOf(patched.Field("metadata")); !patched.Get("metadata.labels").Exists() {
+		meta.Labels = given.Labels
+	}
+	if !patched.Get("metadata.annotations").Exists() {
+		meta.Annotations = given.Annotations
+	}
 	e.mark(&meta, part, templateRef)
 	spec := patched.Field("spec").Or(template.Get("spec.template.spec")).Or(emptyObject)
 	if spec.Type() != object.Map {

@@ -24,13 +24,13 @@ type definition struct {
 }
 
 // definitions returns the patches that select a part, in order.
-func (c Class) definitions(cluster model.Cluster, part Part, template *object.Object) (selected []definition, err error) {
+func (c Class) definitions(cluster model.Cluster, part Part) (selected []definition, err error) {
+	// The controller reads a template at the version in the class's reference, whatever version it was written at.
+	template := referenceIn(c.templateHolder(cluster, part))
 	poolClass := cluster.TopologyPool(part.Entry).Field("class").Text()
 	number := 0
 	for _, patch := range c.Get("spec.patches").Items() {
-		// An extension that only validates, or defines variables, changes nothing.
-		external := patch.Field("external")
-		if external.Field("generatePatchesExtension").Or(external.Field("generateExtension")).Exists() {
+		if patch.Field("external").Exists() {
 			return nil, unknownf("the patch %s of %s is external", patch.Field("name"), c.Ref)
 		}
 		for _, d := range patch.Field("definitions").Items() {
@@ -42,10 +42,10 @@ func (c Class) definitions(cluster model.Cluster, part Part, template *object.Ob
 	return selected, nil
 }
 
-func selects(selector object.Value, template *object.Object, role Role, poolClass string) bool {
+func selects(selector, template object.Value, role Role, poolClass string) bool {
 	apiVersion, resources := selector.Field("apiVersion"), selector.Field("matchResources")
 	switch {
-	case !selector.Field("kind").Is(template.Kind.Kind) || (apiVersion.Exists() && !apiVersion.Equal(template.Get("apiVersion"))):
+	case !selector.Field("kind").Equal(template.Field("kind")) || (apiVersion.Exists() && !apiVersion.Equal(template.Field("apiVersion"))):
 		return false
 	case role == InfrastructureCluster:
 		return resources.Field("infrastructureCluster").True()
@@ -65,7 +65,7 @@ func selects(selector object.Value, template *object.Object, role Role, poolClas
 // patch applies the class's patches to a template with the given metadata, and returns what its spec.template becomes.
 func (e *expansion) patch(ctx context.Context, part Part, template *object.Object, given metadata) (object.Value, error) {
 	meta, spec := given.value(), template.Get("spec.template.spec")
-	definitions, err := e.class.definitions(e.cluster, part, template)
+	definitions, err := e.class.definitions(e.cluster, part)
 	if err != nil || len(definitions) == 0 {
 		return compose(member{"metadata", meta}, member{"spec", spec}), err
 	}
@@ -186,7 +186,7 @@ func (x *Expander) recipe(ctx context.Context, cluster model.Cluster, part Part)
 	if err != nil {
 		return nil, false
 	}
-	definitions, err := class.definitions(cluster, part, template)
+	definitions, err := class.definitions(cluster, part)
 	recipe = append(recipe, template.Get("spec"), class.Get("spec.variables"))
 	for _, d := range definitions {
 		recipe = append(recipe, d.patch.Field("enabledIf"), d.operations)
