@@ -1,3 +1,4 @@
-// Package lifecycle tests that moves, teardowns and restores finish with the
-// webhook installed, using the real clusterctl and kube-controller-manager.
+// Package lifecycle tests that clusters are created, changed, moved, restored
+// and torn down with the webhook installed, beside Cluster API's controllers,
+// clusterctl, kube-controller-manager and Flux's library.
 package lifecycle

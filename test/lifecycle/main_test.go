@@ -3,26 +3,27 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capz-guard/capz-guard/test/internal/controlplane"
+	"github.com/capz-guard/capz-guard/test/internal/flux"
+	"github.com/capz-guard/capz-guard/test/internal/neighbours"
 	"github.com/capz-guard/capz-guard/test/internal/samples"
-	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
 
-// side is a management cluster with the chart installed.
-type side struct {
-	*controlplane.ControlPlane
-	guard *stack.Stack
-}
+// side is a management cluster with Cluster API and the chart installed.
+type side struct{ *neighbours.Management }
 
 // The tests share two sides, and each keeps to namespaces of its own. Only home runs kube-controller-manager.
 var home, away side
@@ -44,30 +45,22 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) (err error) {
-	defer func() { err = errors.Join(err, home.stop(), away.stop()) }()
+	// The tests mostly wait for controllers, so by default more run at once than there are cores.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, home.Stop(), away.Stop()) }()
 	started := make(chan error)
-	go func() { started <- away.start(controlplane.Options{}) }()
-	if err := errors.Join(home.start(controlplane.Options{ControllerManager: true}), <-started); err != nil {
+	go func() { started <- away.start(neighbours.Options{Values: values}) }()
+	if err := errors.Join(home.start(neighbours.Options{Values: values, ControllerManager: true}), <-started); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
 }
 
-func (s *side) start(opts controlplane.Options) (err error) {
-	if s.ControlPlane, err = controlplane.Start(context.Background(), opts); err == nil {
-		s.guard, err = stack.Start(context.Background(), s.ControlPlane, stack.Options{Values: values})
-	}
-	return err
-}
-
-func (s *side) stop() (err error) {
-	if s.guard != nil {
-		err = s.guard.Stop()
-	}
-	if s.ControlPlane != nil {
-		err = errors.Join(err, s.Stop())
-	}
+func (s *side) start(opts neighbours.Options) (err error) {
+	s.Management, err = neighbours.Start(context.Background(), opts)
 	return err
 }
 
@@ -81,8 +74,9 @@ const (
 // poolKinds holds a sample of each API, and the kind of its pools.
 var poolKinds = map[string]string{samples.AKS: "AzureManagedMachinePool", samples.AKSASO: "AzureASOManagedMachinePool"}
 
-// inBothAPIs runs a test on each sample, with a namespace's name for it.
+// inBothAPIs runs a test on each sample, in parallel with other tests, with a namespace's name for it.
 func inBothAPIs(t *testing.T, namespace string, test func(t *testing.T, sample, namespace string)) {
+	t.Parallel()
 	for sample := range poolKinds {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
@@ -91,11 +85,40 @@ func inBothAPIs(t *testing.T, namespace string, test func(t *testing.T, sample, 
 	}
 }
 
+// provision returns the stored objects of a sample, once the controllers have it running.
 func (s *side) provision(t *testing.T, sample, namespace string) samples.Objects {
 	t.Helper()
-	objs, err := samples.Provision(t.Context(), s.Client, sample, samples.Options{Name: clusterName, Namespace: namespace})
+	objs, err := samples.Load(sample, samples.Options{Name: clusterName, Namespace: namespace})
+	must(t, err)
+	must(t, objs.Create(t.Context(), s.Client))
+	s.converged(t, namespace)
+	objs, err = s.stored(t.Context(), objs)
 	must(t, err)
 	return objs
+}
+
+// converged waits for the namespace's cluster.
+func (s *side) converged(t *testing.T, namespace string) neighbours.Parts {
+	t.Helper()
+	parts, err := s.AwaitConverged(t.Context(), client.ObjectKey{Namespace: namespace, Name: clusterName})
+	must(t, err)
+	return parts
+}
+
+// kustomization returns a Kustomization for a namespace, which it creates if it is missing.
+func (s *side) kustomization(t *testing.T, namespace string) *flux.Kustomization {
+	t.Helper()
+	must(t, client.IgnoreAlreadyExists(s.Client.Create(t.Context(), namespaceNamed(namespace))))
+	k, err := flux.New(s.ControlPlane)
+	must(t, err)
+	return k
+}
+
+func (s *side) awaitGone(t *testing.T, objs samples.Objects) {
+	t.Helper()
+	for _, obj := range objs {
+		must(t, s.AwaitGone(t.Context(), obj))
+	}
 }
 
 // provisionProtected labels the Cluster and its System pool.
@@ -137,13 +160,20 @@ func (s *side) wantGuarded(t *testing.T, sample string, objs samples.Objects) {
 	wantDenied(t, err, "system-pool")
 }
 
+// wantNoDenials passes over only the dry runs of the administrator, with which the tests probe.
 func (s *side) wantNoDenials(t *testing.T, namespace string) {
 	t.Helper()
-	metrics, err := s.guard.Metrics(t.Context())
-	must(t, err)
-	if denials := metrics.Select("capz_guard_denials_total", "namespace", namespace, "dry_run", "false"); len(denials) > 0 {
+	if denials := s.Answers(namespace).Denials().Where(func(a neighbours.Answer) bool { return !a.DryRun || a.User != "admin" }); len(denials) > 0 {
 		t.Errorf("requests were denied:\n%s", denials)
 	}
+}
+
+func only(objs samples.Objects, keep func(*unstructured.Unstructured) bool) samples.Objects {
+	return slices.DeleteFunc(slices.Clone(objs), func(obj *unstructured.Unstructured) bool { return !keep(obj) })
+}
+
+func namespaceNamed(name string) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 }
 
 func names(objs samples.Objects) []string {

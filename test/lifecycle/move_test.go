@@ -74,9 +74,9 @@ func TestMoveThereAndBack(t *testing.T) {
 			from, to := leg[0], leg[1]
 			must(t, move(t.Context(), t, from, to, namespace))
 			from.wantNone(t, objs)
+			// The status and a classic endpoint stay behind, for the controllers to report again.
+			to.converged(t, namespace)
 			objs = to.wantRunning(t, objs)
-			// A move leaves the status behind, for the controllers to report again.
-			must(t, objs.Reconcile(t.Context(), to.Client))
 			to.wantGuarded(t, sample, objs)
 		}
 		home.wantNoDenials(t, namespace)
@@ -90,6 +90,7 @@ func TestMoveThroughADirectory(t *testing.T) {
 		must(t, clusterctlMove(t.Context(), t, "--kubeconfig", home.Kubeconfig, "--namespace", namespace, "--to-directory", dir))
 		must(t, clusterctlMove(t.Context(), t, "--to-kubeconfig", away.Kubeconfig, "--from-directory", dir))
 		for _, s := range []*side{&home, &away} {
+			s.converged(t, namespace)
 			s.wantGuarded(t, sample, s.wantRunning(t, objs))
 			s.wantNoDenials(t, namespace)
 		}

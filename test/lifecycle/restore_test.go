@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,9 +47,11 @@ func TestRestoreInVelerosOrder(t *testing.T) {
 		unwise := backup.Find("MachinePool", systemPool)
 		must(t, unstructured.SetNestedField(unwise.Object, int64(0), "spec", "replicas"))
 
+		// The stand-in would scale the pool to zero before it is compared with the backup.
+		release := home.Hold(namespace)
 		velero, err := stack.NewClient(home.ControlPlane, "")
 		must(t, err)
-		must(t, velero.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
+		must(t, velero.Create(ctx, namespaceNamed(namespace)))
 		objs := asRestored(backup)
 		for _, obj := range objs {
 			if obj == objs.Find("MachinePool", systemPool) {
@@ -69,10 +69,17 @@ func TestRestoreInVelerosOrder(t *testing.T) {
 			t.Errorf("warnings %q, want one about the pool at zero", warnings)
 		}
 
+		for _, kind := range []string{"AzureManagedControlPlane", "AzureManagedCluster"} {
+			if obj := objs.Find(kind, clusterName); obj != nil {
+				// move-repair removes the endpoint, and CAPZ writes it again.
+				unstructured.RemoveNestedField(obj.Object, "spec", "controlPlaneEndpoint")
+			}
+		}
 		objs = home.wantRunning(t, objs)
 		home.wantGuarded(t, sample, objs)
 		// The controllers adopt what has arrived.
-		must(t, objs.Reconcile(ctx, home.Client))
+		release()
+		home.converged(t, namespace)
 		home.wantNoDenials(t, namespace)
 	})
 }

@@ -4,94 +4,81 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capz-guard/capz-guard/test/internal/neighbours"
 	"github.com/capz-guard/capz-guard/test/internal/samples"
-	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
 
-// awaitTeardown plays the controllers until the objects are gone: it drops their
-// finalizers from whatever is terminating, and leaves the garbage collector's.
-func (s *side) awaitTeardown(t *testing.T, objs samples.Objects) {
-	t.Helper()
-	must(t, stack.Await(t.Context(), "the teardown", func(ctx context.Context) error {
-		left, err := s.stored(ctx, objs)
-		if err != nil || len(left) == 0 {
-			return err
-		}
-		for _, obj := range left {
-			kept := slices.DeleteFunc(obj.GetFinalizers(), func(name string) bool { return name != metav1.FinalizerDeleteDependents })
-			if obj.GetDeletionTimestamp() != nil && len(kept) < len(obj.GetFinalizers()) {
-				obj.SetFinalizers(kept)
-				err = errors.Join(err, s.Client.Update(ctx, obj))
-			}
-		}
-		return errors.Join(fmt.Errorf("%q remain", names(left)), err)
-	}))
-}
-
-func (s *side) awaitGone(t *testing.T, obj client.Object) {
-	t.Helper()
-	must(t, stack.Await(t.Context(), obj.GetName()+" to go", func(ctx context.Context) error {
-		if err := s.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj); !apierrors.IsNotFound(err) {
-			return errors.Join(fmt.Errorf("it is still there: %v", obj), err)
-		}
-		return nil
-	}))
-}
-
-func only(objs samples.Objects, keep func(*unstructured.Unstructured) bool) samples.Objects {
-	return slices.DeleteFunc(slices.Clone(objs), func(obj *unstructured.Unstructured) bool { return !keep(obj) })
-}
-
-func namespaceNamed(name string) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+// owned leaves out the identity, which has no owner and outlives its clusters.
+func owned(objs samples.Objects) samples.Objects {
+	return only(objs, func(obj *unstructured.Unstructured) bool { return obj.GetKind() != "AzureClusterIdentity" })
 }
 
 func crdNamed(name string) *apiextensionsv1.CustomResourceDefinition {
 	return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: name}}
 }
 
+const garbageCollector = "system:serviceaccount:kube-system:generic-garbage-collector"
+
 func TestTheGarbageCollectorFinishes(t *testing.T) {
+	t.Parallel()
 	for _, policy := range []metav1.DeletionPropagation{metav1.DeletePropagationForeground, metav1.DeletePropagationBackground} {
 		t.Run(string(policy), func(t *testing.T) {
 			inBothAPIs(t, strings.ToLower(string(policy)), func(t *testing.T, sample, namespace string) {
-				objs := home.provision(t, sample, namespace)
+				objs := owned(home.provision(t, sample, namespace))
 				wantDenied(t, home.Client.Delete(t.Context(), objs.Find("MachinePool", systemPool), client.DryRunAll), "system-pool")
+				// Cluster API would otherwise delete the MachinePools before the collector does.
+				home.Fail(t, namespace, neighbours.UntilEnded, neighbours.Writes(neighbours.ClusterAPI, admissionv1.Delete, "MachinePool"))
 				must(t, home.Client.Delete(t.Context(), objs.Find("Cluster", clusterName), client.PropagationPolicy(policy)))
-				// An identity has no owner, and outlives its clusters.
-				home.awaitTeardown(t, only(objs, func(obj *unstructured.Unstructured) bool { return obj.GetKind() != "AzureClusterIdentity" }))
+				if policy == metav1.DeletePropagationBackground {
+					// The collector starts only when the Cluster is gone, and Cluster API never releases a MachinePool that has none.
+					for _, kind := range []string{"Cluster", "MachinePool"} {
+						home.forceOut(t, only(objs, func(obj *unstructured.Unstructured) bool { return obj.GetKind() == kind }))
+					}
+				}
+				home.awaitGone(t, objs)
+				if home.Requests(namespace, garbageCollector) == 0 {
+					t.Error("no request of the garbage collector reached the webhook")
+				}
 				home.wantNoDenials(t, namespace)
 			})
 		})
 	}
 }
 
-// Cluster API keeps the Cluster until it has deleted the rest, kind by kind.
-func TestATeardownInClusterAPIsOrderFinishes(t *testing.T) {
-	inBothAPIs(t, "ordered", func(t *testing.T, sample, namespace string) {
-		objs := home.provision(t, sample, namespace)
-		stem := strings.TrimSuffix(poolKinds[sample], "MachinePool")
-		for _, kinds := range [][]string{{"Cluster"}, {"MachinePool", stem + "MachinePool"}, {stem + "ControlPlane"}, {stem + "Cluster"}} {
-			for _, kind := range kinds {
-				for _, obj := range only(objs, func(obj *unstructured.Unstructured) bool { return obj.GetKind() == kind }) {
-					must(t, home.Client.Delete(t.Context(), obj))
-				}
-			}
-			if kinds[0] != "Cluster" {
-				home.awaitTeardown(t, only(objs, func(obj *unstructured.Unstructured) bool { return slices.Contains(kinds, obj.GetKind()) }))
+// forceOut removes each object's finalizers once it is terminating, as an impatient user does.
+func (s *side) forceOut(t *testing.T, objs samples.Objects) {
+	t.Helper()
+	must(t, neighbours.Await(t.Context(), "objects to be deleted", func(ctx context.Context) error {
+		left, err := s.stored(ctx, objs)
+		if err != nil || len(left) == 0 {
+			return err
+		}
+		for _, obj := range left {
+			if obj.GetDeletionTimestamp() != nil {
+				err = errors.Join(err, samples.RemoveFinalizers(ctx, s.Client, obj))
 			}
 		}
-		home.awaitTeardown(t, samples.Objects{objs.Find("Cluster", clusterName)})
+		return errors.Join(fmt.Errorf("%q remain", names(left)), err)
+	}))
+}
+
+// No garbage collector runs on this side, so every deletion but the first is Cluster API's.
+func TestATeardownInClusterAPIsOrderFinishes(t *testing.T) {
+	inBothAPIs(t, "ordered", func(t *testing.T, sample, namespace string) {
+		objs := owned(away.provision(t, sample, namespace))
+		must(t, away.Client.Delete(t.Context(), objs.Find("Cluster", clusterName)))
+		away.awaitGone(t, objs)
+		away.wantNoDenials(t, namespace)
 	})
 }
 
@@ -103,15 +90,15 @@ func TestANamespaceGoesOnceItsClusterIsUnprotected(t *testing.T) {
 			home.patch(t, obj, `{"metadata":{"labels":{"`+protectLabel+`":null}}}`)
 		}
 		must(t, home.Client.Delete(t.Context(), namespaceNamed(namespace)))
-		home.awaitTeardown(t, objs)
-		home.awaitGone(t, namespaceNamed(namespace))
+		home.awaitGone(t, objs)
+		must(t, home.AwaitGone(t.Context(), namespaceNamed(namespace)))
 	})
 }
 
 func TestTheCRDsOfAProtectedClusterStay(t *testing.T) {
 	inBothAPIs(t, "crds", func(t *testing.T, sample, namespace string) {
 		objs := home.provisionProtected(t, sample, namespace)
-		for _, obj := range only(objs, func(obj *unstructured.Unstructured) bool { return obj.GetKind() != "AzureClusterIdentity" }) {
+		for _, obj := range owned(objs) {
 			kind := obj.GroupVersionKind()
 			wantDenied(t, home.Client.Delete(t.Context(), crdNamed(strings.ToLower(kind.Kind)+"s."+kind.Group)), "deletion-protection")
 		}
@@ -119,6 +106,7 @@ func TestTheCRDsOfAProtectedClusterStay(t *testing.T) {
 	})
 }
 
+// This test stops the shared replica, and so does not run in parallel.
 func TestAnOutageStopsNoUnrelatedDeletion(t *testing.T) {
 	ctx, objs := t.Context(), home.provisionProtected(t, samples.AKS, "outage")
 	unrelated := []client.Object{namespaceNamed("unrelated")}
@@ -140,7 +128,7 @@ func TestAnOutageStopsNoUnrelatedDeletion(t *testing.T) {
 		must(t, home.Client.Create(ctx, obj))
 	}
 
-	replica := home.guard.Replicas()[0]
+	replica := home.Guard.Replicas()[0]
 	replica.Kill()
 	defer func() { must(t, replica.Start(ctx)) }()
 	if err := home.Client.Delete(ctx, objs.Find("Cluster", clusterName)); err == nil || !strings.Contains(err.Error(), "failed calling webhook") {
@@ -148,6 +136,6 @@ func TestAnOutageStopsNoUnrelatedDeletion(t *testing.T) {
 	}
 	for _, obj := range unrelated {
 		must(t, home.Client.Delete(ctx, obj))
-		home.awaitGone(t, obj)
+		must(t, home.AwaitGone(ctx, obj))
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fluxcd/cli-utils/pkg/object"
 	"github.com/fluxcd/pkg/ssa"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capz-guard/capz-guard/test/internal/controlplane"
 	"github.com/capz-guard/capz-guard/test/internal/stack"
@@ -60,6 +61,16 @@ func (k *Kustomization) SyncInOrder(ctx context.Context, manifests []*unstructur
 		}
 	}
 	return k.prune(ctx, manifests)
+}
+
+// Prune deletes objects in the order given, up to the first failure, and applies nothing.
+func (k *Kustomization) Prune(ctx context.Context, objs []*unstructured.Unstructured) error {
+	for _, obj := range objs {
+		if _, err := k.manager.Delete(ctx, obj, ssa.DefaultDeleteOptions()); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DryRun tries each object against the stored state, as flux diff does.

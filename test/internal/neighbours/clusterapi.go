@@ -179,10 +179,10 @@ func awaitReconciling(ctx context.Context, cp *controlplane.ControlPlane) error 
 			InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: capzGroup, Kind: "AzureCluster", Name: "probe"},
 		},
 	}
-	if err := await(ctx, "the webhooks", func(ctx context.Context) error { return cp.Client.Create(ctx, probe) }); err != nil {
+	if err := Await(ctx, "the webhooks", func(ctx context.Context) error { return cp.Client.Create(ctx, probe) }); err != nil {
 		return err
 	}
-	if err := await(ctx, "the controllers", func(ctx context.Context) error {
+	if err := Await(ctx, "the controllers", func(ctx context.Context) error {
 		if err := cp.Client.Get(ctx, client.ObjectKeyFromObject(probe), probe); err != nil || len(probe.Finalizers) > 0 {
 			return err
 		}

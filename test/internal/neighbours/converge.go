@@ -83,7 +83,7 @@ func referent(ctx context.Context, c client.Reader, namespace string, ref cluste
 // stand-in, the cluster must also run its version and have its nodes. It writes
 // nothing, and so cannot tell that a class or a template has changed: see Resync.
 func (m *Management) AwaitConverged(ctx context.Context, cluster client.ObjectKey) (p Parts, err error) {
-	err = await(ctx, "Cluster "+cluster.String()+" to converge", func(ctx context.Context) (err error) {
+	err = Await(ctx, "Cluster "+cluster.String()+" to converge", func(ctx context.Context) (err error) {
 		if p, err = m.Parts(ctx, cluster); err != nil {
 			return errors.Join(err, p.reconciled())
 		}
@@ -143,7 +143,7 @@ func (p Parts) running() error {
 // and AwaitConverged. It clears the topology's condition and annotates the Cluster.
 func (m *Management) Resync(ctx context.Context, key client.ObjectKey) error {
 	cluster := &clusterv1.Cluster{}
-	if err := await(ctx, "the ClusterClass to be reconciled", func(ctx context.Context) error {
+	if err := Await(ctx, "the ClusterClass to be reconciled", func(ctx context.Context) error {
 		class := &clusterv1.ClusterClass{}
 		if err := m.Client.Get(ctx, key, cluster); err != nil {
 			return err
@@ -180,7 +180,7 @@ func (m *Management) AwaitGone(ctx context.Context, objs ...client.Object) error
 }
 
 func awaitGone(ctx context.Context, c client.Reader, obj client.Object) error {
-	return await(ctx, obj.GetName()+" to go", func(ctx context.Context) error {
+	return Await(ctx, obj.GetName()+" to go", func(ctx context.Context) error {
 		stored, _ := obj.DeepCopyObject().(client.Object)
 		if err := c.Get(ctx, client.ObjectKeyFromObject(obj), stored); err != nil {
 			return client.IgnoreNotFound(err)
@@ -189,8 +189,8 @@ func awaitGone(ctx context.Context, c client.Reader, obj client.Object) error {
 	})
 }
 
-// await calls check until it passes. Its error holds the last failure.
-func await(ctx context.Context, what string, check func(context.Context) error) error {
+// Await calls check until it passes, for as long as the controllers may take. Its error holds the last failure.
+func Await(ctx context.Context, what string, check func(context.Context) error) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, pollEvery, patience, true, func(ctx context.Context) (bool, error) {
 		failure := check(ctx)

@@ -79,7 +79,7 @@ func (f *Fault) Failed() int {
 
 // Await waits until a number of requests have failed.
 func (f *Fault) Await(ctx context.Context, failures int) error {
-	return await(ctx, "requests to fail", func(context.Context) error {
+	return Await(ctx, "requests to fail", func(context.Context) error {
 		if f.Failed() < failures {
 			return errors.New("too few have")
 		}

@@ -48,7 +48,12 @@ type Management struct {
 
 // Start returns once every part is at work. ctx bounds the start only.
 func Start(ctx context.Context, opts Options) (*Management, error) {
-	cp, err := controlplane.Start(ctx, controlplane.Options{ControllerManager: opts.ControllerManager})
+	cp, err := controlplane.Start(ctx, controlplane.Options{
+		ControllerManager: opts.ControllerManager,
+		// The API server first tries a write on the watch cache's copy of the object, and tries again
+		// in silence if that was stale. Answers would then hold denials that no client was given.
+		APIServerFlags: map[string]string{"watch-cache": "false"},
+	})
 	if err != nil {
 		return nil, err
 	}

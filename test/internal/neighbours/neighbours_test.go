@@ -142,7 +142,7 @@ func TestWithTheStandInAndTheChart(t *testing.T) {
 		}
 		release := m.Hold(key.Namespace)
 		must(t, patch(t, m, parts.Cluster, `{"op":"add","path":"/spec/paused","value":true}`))
-		must(t, await(t.Context(), "Cluster API to see the pause", func(ctx context.Context) error {
+		must(t, Await(t.Context(), "Cluster API to see the pause", func(ctx context.Context) error {
 			if err := m.Client.Get(ctx, key, parts.Cluster); err != nil || meta.IsStatusConditionTrue(parts.Cluster.Status.Conditions, clusterv1.PausedCondition) {
 				return err
 			}
@@ -152,7 +152,7 @@ func TestWithTheStandInAndTheChart(t *testing.T) {
 			t.Error("block-move is missing during the hold")
 		}
 		release()
-		must(t, await(t.Context(), "block-move to go", func(ctx context.Context) error {
+		must(t, Await(t.Context(), "block-move to go", func(ctx context.Context) error {
 			if blocksMove(ctx) {
 				return errors.New("it is there")
 			}

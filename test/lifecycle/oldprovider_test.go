@@ -10,12 +10,17 @@ import (
 	"testing"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capz-guard/capz-guard/test/internal/neighbours"
 	"github.com/capz-guard/capz-guard/test/internal/samples"
 	"github.com/capz-guard/capz-guard/test/internal/stack"
 )
@@ -29,10 +34,13 @@ type oldProvider struct {
 	refusals  atomic.Int64
 }
 
-func (p *oldProvider) install(t *testing.T, s *side) {
+func (p *oldProvider) install(t *testing.T, s *side, namespaces ...string) {
 	t.Helper()
 	remove, err := stack.AddWebhook(t.Context(), s.ControlPlane, registrationv1.ValidatingWebhook{
 		Name: p.resource + ".example.com",
+		NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: namespaces},
+		}},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{p.operation},
 			Rule:       registrationv1.Rule{APIGroups: []string{"infrastructure.cluster.x-k8s.io"}, APIVersions: []string{"*"}, Resources: []string{p.resource}},
@@ -64,7 +72,7 @@ func (p *oldProvider) wantMoveStuck(t *testing.T, objs samples.Objects) {
 	defer stop()
 	before := p.refusals.Load()
 	go func() {
-		_ = stack.Await(ctx, "refusals", func(context.Context) error {
+		_ = neighbours.Await(ctx, "refusals", func(context.Context) error {
 			if p.refusals.Load() < before+3 {
 				return errors.New("too few")
 			}
@@ -91,6 +99,9 @@ func (p *oldProvider) wantMoveFinishes(t *testing.T, objs samples.Objects) {
 	before := p.refusals.Load()
 	must(t, move(t.Context(), t, &home, &away, objs[0].GetNamespace()))
 	home.wantNone(t, objs)
+	if objs.Find("AzureManagedControlPlane", clusterName) != nil {
+		away.converged(t, objs[0].GetNamespace())
+	}
 	away.wantRunning(t, objs)
 	if n := p.refusals.Load() - before; n > 0 {
 		t.Errorf("the provider refused %d requests", n)
@@ -114,11 +125,12 @@ func isLastSystemPool(ctx context.Context, s *side, pool *unstructured.Unstructu
 }
 
 func TestMovePastAnOldCAPZ(t *testing.T) {
+	t.Parallel()
 	capz := &oldProvider{
 		resource: "azuremanagedmachinepools", operation: registrationv1.Delete,
 		refusal: "the cluster needs its one System pool", refuses: isLastSystemPool,
 	}
-	capz.install(t, &home)
+	capz.install(t, &home, "without-move-release", "with-move-release")
 	t.Run("without move-release", func(t *testing.T) {
 		capz.wantMoveStuck(t, home.provisionProtected(t, samples.AKS, "without-move-release"))
 	})
@@ -131,7 +143,9 @@ var deviceName = []string{"spec", "awsLaunchTemplate", "rootVolume", "deviceName
 
 // awsCluster has a pool with the device name that its controller wrote.
 var awsCluster = []string{
-	`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo}, spec: {clusterNetwork: {serviceDomain: cluster.local}}}`,
+	`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: demo}, spec: {
+  controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: AWSManagedControlPlane, name: demo}}}`,
+	`{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: AWSManagedControlPlane, metadata: {name: demo}, spec: {region: eu-west-1}}`,
 	`{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: workers}, spec: {clusterName: demo, template: {spec: {
   clusterName: demo, bootstrap: {dataSecretName: workers},
   infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: AWSMachinePool, name: workers}}}}}`,
@@ -149,11 +163,27 @@ func (s *side) provisionAWS(t *testing.T, namespace string) samples.Objects {
 		objs = append(objs, obj)
 	}
 	must(t, objs.Create(t.Context(), s.Client))
-	must(t, objs.Reconcile(t.Context(), s.Client))
+	// No controller of this provider runs, so the test reports the control plane ready.
+	ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"ready":true,"initialized":true}}`))
+	must(t, s.Client.Status().Patch(t.Context(), objs.Find("AWSManagedControlPlane", clusterName), ready))
+	must(t, neighbours.Await(t.Context(), "Cluster API to adopt the objects", func(ctx context.Context) error {
+		cluster := &clusterv1.Cluster{}
+		current, err := s.stored(ctx, objs)
+		if err := errors.Join(err, s.Client.Get(ctx, client.ObjectKeyFromObject(objs[0]), cluster)); err != nil {
+			return err
+		}
+		objs = current
+		if !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ClusterControlPlaneInitializedCondition) ||
+			slices.ContainsFunc(objs[1:], func(obj *unstructured.Unstructured) bool { return len(obj.GetOwnerReferences()) == 0 }) {
+			return errors.New("it has not")
+		}
+		return nil
+	}))
 	return objs
 }
 
 func TestMovePastAnOldCAPA(t *testing.T) {
+	t.Parallel()
 	capa := &oldProvider{
 		resource: "awsmachinepools", operation: registrationv1.Create, refusal: "a new root volume may have no device name",
 		refuses: func(_ context.Context, _ *side, pool *unstructured.Unstructured) (bool, error) {
@@ -161,7 +191,7 @@ func TestMovePastAnOldCAPA(t *testing.T) {
 			return found, err
 		},
 	}
-	capa.install(t, &away)
+	capa.install(t, &away, "without-move-repair", "with-move-repair")
 	t.Run("without move-repair", func(t *testing.T) {
 		capa.wantMoveStuck(t, home.provisionAWS(t, "without-move-repair"))
 	})

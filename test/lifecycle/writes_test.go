@@ -1,8 +1,12 @@
-package e2e
+package lifecycle
 
-// What controllers write after creation, one request to an item, with NAME for
-// the cluster's. Reconcile has written the rest: status, finalizers, owner
-// references, the cluster-name label and the first provider IDs.
+// These are writes of CAPZ and clusterctl that the stand-in does not make, one
+// request to an item, with NAME for the cluster's.
+
+const (
+	classicPool = "AzureManagedMachinePool"
+	asoPool     = "AzureASOManagedMachinePool"
+)
 
 var writesToAnyKind = []string{`
 metadata.annotations[clusterctl.cluster.x-k8s.io/block-move]: "true"
@@ -18,7 +22,7 @@ const (
 	endpoint      = "spec.controlPlaneEndpoint: {host: NAME.example.com, port: 443}"
 	otherEndpoint = "spec.controlPlaneEndpoint: {host: NAME.private.example.com, port: 443}"
 	noEndpoint    = `spec.controlPlaneEndpoint: {host: "", port: 0}`
-	oneNodeLess   = "spec.providerIDList[1]: null"
+	oneNodeLess   = "spec.providerIDList: [azure://" + inGroup + "Microsoft.Compute/virtualMachineScaleSets/NAME/virtualMachines/0]"
 )
 
 var writesByKind = map[string][]string{
