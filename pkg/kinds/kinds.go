@@ -4,6 +4,7 @@ package kinds
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -111,8 +112,14 @@ func buildCatalog() map[schema.GroupKind]API {
 	return apis
 }
 
+var vowelAndY = regexp.MustCompile(`[aeiou]y$`)
+
 func guess(kind schema.GroupKind) API {
 	plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
+	if name := strings.ToLower(kind.Kind); vowelAndY.MatchString(name) {
+		// The library would make "gatewaies" of Gateway.
+		plural.Resource = name + "s"
+	}
 	return API{Kind: kind, Resource: plural.Resource, Versions: []string{"*"}}
 }
 

@@ -11,12 +11,13 @@ import (
 
 func TestAPIOf(t *testing.T) {
 	for kind, want := range map[schema.GroupKind]string{
-		kinds.AzureClusterIdentity:            "azureclusteridentities [v1beta1] false",
-		kinds.ClusterClass:                    "clusterclasses [v1beta2 v1beta1] false",
-		kinds.ASOPool:                         "azureasomanagedmachinepools [v1beta1 v1alpha1] false",
-		kinds.CRD:                             "customresourcedefinitions [v1] true",
-		kinds.Namespace:                       "namespaces [v1] true",
-		{Group: "example.com", Kind: "Proxy"}: "proxies [*] false",
+		kinds.AzureClusterIdentity:              "azureclusteridentities [v1beta1] false",
+		kinds.ClusterClass:                      "clusterclasses [v1beta2 v1beta1] false",
+		kinds.ASOPool:                           "azureasomanagedmachinepools [v1beta1 v1alpha1] false",
+		kinds.CRD:                               "customresourcedefinitions [v1] true",
+		kinds.Namespace:                         "namespaces [v1] true",
+		{Group: "example.com", Kind: "Proxy"}:   "proxies [*] false",
+		{Group: "example.com", Kind: "Gateway"}: "gateways [*] false",
 	} {
 		api := kinds.APIOf(kind)
 		if got := fmt.Sprint(api.Resource, " ", api.Versions, " ", api.ClusterScoped); got != want {

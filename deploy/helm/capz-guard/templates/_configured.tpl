@@ -26,7 +26,7 @@
 {{- define "capz-guard.plural" -}}
 {{- $kind := lower . -}}
 {{- if hasSuffix "endpoints" $kind }}{{ $kind }}
-{{- else if hasSuffix "y" $kind }}{{ trimSuffix "y" $kind }}ies
+{{- else if regexMatch "(^|[^aeiou])y$" $kind }}{{ trimSuffix "y" $kind }}ies
 {{- else if hasSuffix "s" $kind }}{{ $kind }}es
 {{- else }}{{ $kind }}s{{ end -}}
 {{- end -}}
