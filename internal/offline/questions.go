@@ -89,6 +89,13 @@ func (c *Commit) allBut(s *Step) model.View {
 	if partner := c.byRef[s.lostPartner]; partner != nil && partner.Old != nil && partner.OldRefusal == nil {
 		view.Shown = append(view.Shown, partner.Old)
 	}
+	if s.Origin != nil {
+		for _, ref := range s.Origin.waitingPools {
+			if promotion := c.byRef[ref]; promotion != nil && promotion.Old != nil {
+				view.Shown = append(view.Shown, promotion.Old)
+			}
+		}
+	}
 	return view
 }
 

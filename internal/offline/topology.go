@@ -23,6 +23,9 @@ type Origin struct {
 	PoolClass string
 	// Edited names the Cluster, ClusterClass or template whose edit leads to the step.
 	Edited object.Ref
+	// Waiting holds the entries whose promotion cannot land before the step, and waitingPools their pools.
+	Waiting      []string
+	waitingPools []object.Ref
 	// generated is false for an object of a dump.
 	generated bool
 }
@@ -73,6 +76,13 @@ func (x topologies) expand(ctx context.Context, d manifest.Document) (*Unexpande
 		return objects, objects != nil
 	}
 
+	if old.Get("spec.topology").Exists() {
+		var oldErr, nextErr error
+		next, nextErr = x.before.Defaulted(ctx, next, old)
+		if old, oldErr = x.before.Defaulted(ctx, old, old); oldErr != nil || nextErr != nil {
+			return nil, cmp.Or(nextErr, oldErr)
+		}
+	}
 	dumped, err := topology.Made(ctx, x.oldView, cmp.Or(old, next))
 	if err != nil {
 		return nil, err
@@ -100,8 +110,13 @@ func (x topologies) expand(ctx context.Context, d manifest.Document) (*Unexpande
 		return nil, failed
 	}
 
+	promotions := topology.WaitingPromotions(next, existing, before, after)
 	for _, part := range append(topology.Parts(next), topology.Parts(old)...) {
-		x.addPart(ctx, d, part, dumped[part], before[part], after[part])
+		origin := &Origin{Part: part, Waiting: promotions.Behind(part), generated: dumped[part] == nil}
+		for _, entry := range origin.Waiting {
+			origin.waitingPools = append(origin.waitingPools, after[topology.Part{Role: topology.Pool, Entry: entry}].Ref)
+		}
+		x.addPart(ctx, d, origin, dumped[part], before[part], after[part])
 	}
 	if err := errors.Join(x.link(d, next, after, x.putNext), x.link(d, old, before, x.putOld)); err != nil || unknown == nil {
 		return nil, err
@@ -129,13 +144,12 @@ func (x topologies) link(d manifest.Document, cluster model.Cluster, objects top
 }
 
 // addPart adds one object to the trees, unless the new tree has a manifest of its own for it.
-func (x topologies) addPart(ctx context.Context, cluster manifest.Document, part topology.Part, dumped, before, after *object.Object) {
-	o := cmp.Or(after, before)
+func (x topologies) addPart(ctx context.Context, cluster manifest.Document, origin *Origin, dumped, before, after *object.Object) {
+	part, o := origin.Part, cmp.Or(after, before)
 	if o == nil || x.next[o.Ref] != nil || x.origins[o.Ref] != nil {
 		return
 	}
 	changes := before == nil || after == nil || !before.Root.Equal(after.Root)
-	origin := &Origin{Part: part, generated: dumped == nil}
 	if next := (model.Cluster{Object: cluster.Object}); changes {
 		origin.PoolClass, origin.Edited = next.TopologyPool(part.Entry).Field("class").Text(), x.cause(ctx, next, part, before)
 	}

@@ -18,9 +18,15 @@ type deriver interface {
 
 // runDerivers adds what the validators find in the writes that the change leads to.
 func (ev *evaluation) runDerivers(ctx context.Context, found *outcome) {
+	if ev.change.Has(model.WholeCommit) {
+		// The check command expands whole trees, and has those writes judged as steps of the commit.
+		if ev.change.Has(model.Derived) {
+			ev.capAsDerived(ctx, found)
+		}
+		return
+	}
 	bindings := ev.engine.derivers[ev.change.Kind()]
-	// The check command expands whole trees, and has those writes judged as steps of the commit.
-	if len(bindings) == 0 || ev.change.Has(model.WholeCommit) {
+	if len(bindings) == 0 {
 		return
 	}
 	s, matcher := ev.cached(), newMatcher(&ev.change)
@@ -59,13 +65,34 @@ func (ev *evaluation) runDeriver(ctx context.Context, s *surroundings, found *ou
 		}) {
 			continue
 		}
-		// The deriver's mode is a ceiling on those of the other rules.
-		if ev.running.mode == Audit || (ev.running.mode == Warn && result.denied()) {
-			result.Action = action(result.Severity, ev.running.mode)
-		}
-		found.Results = append(found.Results, result)
+		found.Results = append(found.Results, capped(result, ev.running.mode))
 	}
 	return err
+}
+
+// capped applies a deriver's mode, which is a ceiling on those of the other rules.
+func capped(result Result, mode Mode) Result {
+	if mode == Audit || (mode == Warn && result.denied()) {
+		result.Action = action(result.Severity, mode)
+	}
+	return result
+}
+
+// capAsDerived applies that ceiling to a write that the caller has derived itself.
+func (ev *evaluation) capAsDerived(ctx context.Context, found *outcome) {
+	for _, entry := range ev.engine.rules {
+		if _, derives := entry.Rule.(deriver); !derives {
+			continue
+		}
+		// If the Namespace cannot be read, this is the strictest mode.
+		mode, _ := ev.engine.policy.mode(ctx, entry, ev.cached(), ev.change.Subject())
+		if mode == Off {
+			found.Results = nil
+		}
+		for i, result := range found.Results {
+			found.Results[i] = capped(result, mode)
+		}
+	}
 }
 
 // isTopologyDryRun reports whether the topology controller is only asking what a write

@@ -70,7 +70,7 @@ type world struct {
 func newWorld() *world {
 	suffix := unique("")
 	return &world{
-		names: strings.NewReplacer("demo", "demo"+suffix, `"fleet"`, `"fleet`+suffix+`"`, `"fleet/`, `"fleet`+suffix+`/`, `"staging"`, `"staging`+suffix+`"`),
+		names: strings.NewReplacer("demot", "demot", "demo", "demo"+suffix, `"fleet"`, `"fleet`+suffix+`"`, `"fleet/`, `"fleet`+suffix+`/`, `"staging"`, `"staging`+suffix+`"`),
 		uids:  map[string]types.UID{},
 	}
 }

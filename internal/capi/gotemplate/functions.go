@@ -183,7 +183,11 @@ func formatting(args []reflect.Value, sizes []float64) (work float64) {
 
 // matching is for a regular expression, whose counted repetitions are written out when it is compiled.
 func matching(args []reflect.Value, sizes []float64) float64 {
-	const mostRepeats, perInstruction = 1000, 128
+	const longest, mostRepeats, perInstruction = 1024, 1000, 128
+	if args[0].Len() > longest {
+		// A few characters, such as \pL, can stand for a table of several KiB.
+		return math.Inf(1)
+	}
 	repeats := 1.0
 	for _, count := range counts.FindAllString(args[0].String(), -1) {
 		repeats = min(repeats*max(1, largestNumber(count)), mostRepeats)

@@ -5,6 +5,7 @@ package gotemplate
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,8 +44,8 @@ var (
 // slots bounds the renderings in the whole process, so that their memory does not grow with the requests in flight.
 var slots = semaphore.NewWeighted(4)
 
-// maxRemembered bounds the bytes of inputs and outputs that a Renderer keeps.
-const maxRemembered = 1 << 20
+// maxRemembered bounds the bytes of the outputs that a Renderer keeps, each counted with perOutput more.
+const maxRemembered, perOutput = 1 << 20, 128
 
 // Renderer parses each template once, and does not run it again on the same inputs.
 // Its zero value is ready, and it is not safe for concurrent use.
@@ -62,7 +63,7 @@ type parsed struct {
 
 type rendering struct {
 	*parsed
-	key string
+	key [sha256.Size]byte
 }
 
 // Render runs a template on a JSON object, and reads the output as YAML.
@@ -80,7 +81,7 @@ func (r *Renderer) Render(ctx context.Context, text string, data object.Value) (
 		return object.Value{}, err
 	}
 	output, err := object.Parse(rendered)
-	if r.remembered += len(this.key) + len(rendered); r.outputs == nil || r.remembered > maxRemembered {
+	if r.remembered += perOutput + len(rendered); r.outputs == nil || r.remembered > maxRemembered {
 		r.outputs, r.remembered = map[rendering]object.Value{}, 0
 	}
 	if err == nil {
@@ -135,8 +136,9 @@ func (r *Renderer) parse(text string) (*parsed, error) {
 	if r.parsed == nil {
 		r.parsed = map[string]*parsed{}
 	}
-	r.parsed[text] = &parsed{Template: t}
-	r.parsed[text].inputs.add(t.Root, true)
+	var read inputs
+	read.add(t.Root, true)
+	r.parsed[text] = &parsed{t, read.distinct()}
 	return r.parsed[text], nil
 }
 

@@ -65,6 +65,9 @@ func TestAnOutputIsReusedOnlyForTheSameInputs(t *testing.T) {
 			}
 		}
 	}
+	if _, err := shared.Render(t.Context(), `{{ list . . $ .a .a | len }}`, data); err != nil || len(shared.parsed[`{{ list . . $ .a .a | len }}`].inputs) != 2 {
+		t.Errorf("an input is counted more than once, or %v", err)
+	}
 	if reads := shared.parsed[`{{ .a.b }}`].inputs; reads.key(all[1]) != reads.key(all[2]) {
 		t.Error("a field that the template does not read is among its inputs")
 	}
@@ -90,35 +93,36 @@ func TestEveryListedFunctionIsSprigs(t *testing.T) {
 func TestLimits(t *testing.T) {
 	const big = `{{ $s := repeat 60000 "a" }}`
 	for name, text := range map[string]string{
-		"a long template":     strings.Repeat("a", maxText+1),
-		"long output":         big + `{{ $s }}{{ $s }}{{ $s }}`,
-		"a silent loop":       `{{ range 1000000000000 }}{{ end }}`,
-		"nested loops":        `{{ $l := until 1000 }}{{ range $l }}{{ range $l }}{{ range $l }}{{ end }}{{ end }}{{ end }}`,
-		"a loop in an else":   `{{ if false }}{{ else }}{{ with .name }}{{ range 1000000000000 }}{{ end }}{{ end }}{{ end }}`,
-		"recursion":           `{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`,
-		"nested recursion":    `{{ define "a" }}` + strings.Repeat("{{if 1}}", 900) + `{{ template "a" }}` + strings.Repeat("{{end}}", 900) + `{{ end }}{{ template "a" }}`,
-		"repeat":              `{{ repeat 10000000000 "a" | len }}`,
-		"until":               `{{ until 10000000000 | len }}`,
-		"an overflowing step": `{{ untilStep 9223372036854775800 9223372036854775807 5 | len }}`,
-		"seq":                 `{{ seq 10000000000 | len }}`,
-		"indent":              `{{ repeat 60000 "\n" | indent 60000 | len }}`,
-		"replace":             big + `{{ replace "" $s $s | len }}`,
-		"join":                big + `{{ until 5000 | join $s | len }}`,
-		"wrapWith":            big + `{{ wrapWith 1 $s $s | len }}`,
-		"a wide verb":         `{{ printf "%999999v" (until 5000) | len }}`,
-		"a width argument":    `{{ printf "%*v" 999999 (until 5000) | len }}`,
-		"a repeated argument": big + `{{ printf (repeat 20000 "%[1]s") $s | len }}`,
-		"a counted regexp":    big + `{{ regexMatch (repeat 3000 "a{1,1000}") $s }}`,
-		"a regexp's result":   big + `{{ regexReplaceAll "" $s $s | len }}`,
-		"a doubling string":   `{{ $s := "a" }}{{ range 60 }}{{ $s = print $s $s }}{{ end }}`,
-		"a doubling list":     `{{ $l := list }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}{{ $l }}`,
-		"escaping":            `{{ $s := "\\" }}{{ range 60 }}{{ $s = js $s }}{{ end }}`,
-		"a cycle":             `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ $d }}`,
-		"a cycle in the data": `{{ $_ := set .tags "a" . }}{{ . }}`,
-		"merging into itself": `{{ $d := dict "a" 1 }}{{ range 60 }}{{ $_ := mergeOverwrite $d (dict "x" $d "y" $d) (dict "x" $d) }}{{ end }}`,
-		"growth by reference": big + `{{ $d := dict }}{{ $l := list $d }}{{ range 10 }}{{ $l = concat $l $l }}{{ end }}{{ $_ := set $d "a" $s }}{{ $l }}`,
-		"a long alias":        big + `[&a {{ $s }}{{ repeat 10000 ",*a" }}]`,
-		"deep JSON":           `{{ print (repeat 5000 "[") (repeat 5000 "]") | fromJson | toPrettyJson }}`,
+		"a long template":            strings.Repeat("a", maxText+1),
+		"long output":                big + `{{ $s }}{{ $s }}{{ $s }}`,
+		"a silent loop":              `{{ range 1000000000000 }}{{ end }}`,
+		"nested loops":               `{{ $l := until 1000 }}{{ range $l }}{{ range $l }}{{ range $l }}{{ end }}{{ end }}{{ end }}`,
+		"a loop in an else":          `{{ if false }}{{ else }}{{ with .name }}{{ range 1000000000000 }}{{ end }}{{ end }}{{ end }}`,
+		"recursion":                  `{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`,
+		"nested recursion":           `{{ define "a" }}` + strings.Repeat("{{if 1}}", 900) + `{{ template "a" }}` + strings.Repeat("{{end}}", 900) + `{{ end }}{{ template "a" }}`,
+		"a pattern of large classes": `{{ regexMatch (repeat 25000 "\\pL") "" }}`,
+		"repeat":                     `{{ repeat 10000000000 "a" | len }}`,
+		"until":                      `{{ until 10000000000 | len }}`,
+		"an overflowing step":        `{{ untilStep 9223372036854775800 9223372036854775807 5 | len }}`,
+		"seq":                        `{{ seq 10000000000 | len }}`,
+		"indent":                     `{{ repeat 60000 "\n" | indent 60000 | len }}`,
+		"replace":                    big + `{{ replace "" $s $s | len }}`,
+		"join":                       big + `{{ until 5000 | join $s | len }}`,
+		"wrapWith":                   big + `{{ wrapWith 1 $s $s | len }}`,
+		"a wide verb":                `{{ printf "%999999v" (until 5000) | len }}`,
+		"a width argument":           `{{ printf "%*v" 999999 (until 5000) | len }}`,
+		"a repeated argument":        big + `{{ printf (repeat 20000 "%[1]s") $s | len }}`,
+		"a counted regexp":           big + `{{ regexMatch (repeat 3000 "a{1,1000}") $s }}`,
+		"a regexp's result":          big + `{{ regexReplaceAll "" $s $s | len }}`,
+		"a doubling string":          `{{ $s := "a" }}{{ range 60 }}{{ $s = print $s $s }}{{ end }}`,
+		"a doubling list":            `{{ $l := list }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}{{ $l }}`,
+		"escaping":                   `{{ $s := "\\" }}{{ range 60 }}{{ $s = js $s }}{{ end }}`,
+		"a cycle":                    `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ $d }}`,
+		"a cycle in the data":        `{{ $_ := set .tags "a" . }}{{ . }}`,
+		"merging into itself":        `{{ $d := dict "a" 1 }}{{ range 60 }}{{ $_ := mergeOverwrite $d (dict "x" $d "y" $d) (dict "x" $d) }}{{ end }}`,
+		"growth by reference":        big + `{{ $d := dict }}{{ $l := list $d }}{{ range 10 }}{{ $l = concat $l $l }}{{ end }}{{ $_ := set $d "a" $s }}{{ $l }}`,
+		"a long alias":               big + `[&a {{ $s }}{{ repeat 10000 ",*a" }}]`,
+		"deep JSON":                  `{{ print (repeat 5000 "[") (repeat 5000 "]") | fromJson | toPrettyJson }}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats

@@ -1,7 +1,8 @@
 package gotemplate
 
 import (
-	"fmt"
+	"crypto/sha256"
+	"slices"
 	"text/template/parse"
 
 	"github.com/capz-guard/capz-guard/pkg/object"
@@ -57,15 +58,27 @@ func (in *inputs) addBranch(branch *parse.BranchNode, atRoot, bodyAtRoot bool) {
 	in.add(branch.ElseList, atRoot)
 }
 
-// key returns text that is the same for two sets of data only if they agree in every input.
-func (in inputs) key(data object.Value) string {
-	var key []byte
+// distinct drops the repeats, each of which would add to the cost of a key.
+func (in inputs) distinct() inputs {
+	slices.SortFunc(in, slices.Compare)
+	return slices.CompactFunc(in, slices.Equal)
+}
+
+// key returns a digest that is the same for two sets of data only if they agree in every input.
+func (in inputs) key(data object.Value) (key [sha256.Size]byte) {
+	digest := sha256.New()
 	for _, path := range in {
 		value := data
 		for len(path) > 0 && value.Type() == object.Map {
 			value, path = value.Field(path[0]), path[1:]
 		}
-		key = fmt.Appendf(key, "%d %s\x00", len(path), value.Raw())
+		text := value.Raw()
+		if len(path) > 0 && value.Exists() {
+			text = []byte(value.Type()) // The template cannot see into it.
+		}
+		digest.Write(text)
+		digest.Write([]byte{0, byte(len(path))})
 	}
-	return string(key)
+	digest.Sum(key[:0])
+	return key
 }

@@ -26,7 +26,7 @@ var TemplateKinds = []schema.GroupKind{
 
 // Reads declares what an Expander, Made and IsLeftover read.
 func Reads() []model.Read {
-	reads := []model.Read{ClassRead}
+	reads := []model.Read{ClassRead, {Kind: kinds.MachinePool, Paths: []string{"spec.template.spec.version"}}}
 	for _, kind := range TemplateKinds {
 		reads = append(reads, model.Read{Kind: kind, OnDemand: true})
 	}

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/capz-guard/capz-guard/internal/azure/defaults"
 	"github.com/capz-guard/capz-guard/internal/capi/gotemplate"
-	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/model"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -101,8 +101,8 @@ func (x *Expander) ExpandParts(ctx context.Context, cluster model.Cluster, made 
 	} else if !class.MayBeAKS() {
 		return objects, nil
 	}
-	e := &expansion{Expander: x, class: class, cluster: cluster, made: made}
-	if e.variables, err = clusterVariables(class, cluster); err != nil {
+	e := newExpansion(x, class, cluster, made)
+	if e.variables, err = e.clusterVariables(); err != nil {
 		return nil, err
 	}
 	var incomplete error
@@ -114,6 +114,10 @@ func (x *Expander) ExpandParts(ctx context.Context, cluster model.Cluster, made 
 			return nil, err
 		} else if o != nil {
 			objects[part] = o
+			e.take(o.Root)
+		}
+		if e.room < 0 {
+			return nil, errNoRoom
 		}
 	}
 	return objects, incomplete
@@ -128,6 +132,23 @@ type expansion struct {
 	variables variables
 	// builtinCluster is the variable builtin.cluster, once a patch has needed it.
 	builtinCluster object.Value
+	// room is what is left of maxExpansion.
+	room int
+}
+
+// maxExpansion bounds the memory of one Cluster's objects and defaulted variables. The manual states it.
+const maxExpansion = 4 << 20
+
+var errNoRoom = unknownf("%w: the variables and objects of one cluster take more than %d MiB", gotemplate.ErrLimit, maxExpansion>>20)
+
+func newExpansion(x *Expander, class Class, cluster model.Cluster, made Objects) *expansion {
+	return &expansion{Expander: x, class: class, cluster: cluster, made: made, room: maxExpansion}
+}
+
+// take counts a value's text, and its index, against the room.
+func (e *expansion) take(v object.Value) {
+	const perValue = 16
+	e.room -= len(v.Raw()) + perValue*(1+bytes.Count(v.Raw(), []byte(",")))
 }
 
 // object returns nil for a part that is not of an AKS kind.
@@ -178,7 +199,7 @@ func (e *expansion) object(ctx context.Context, part Part) (*object.Object, erro
 	}
 	if part.Role == ControlPlane {
 		members := maps.Collect(spec.Fields())
-		members["version"] = object.Of(e.version())
+		members["version"] = object.Of(Version(e.cluster))
 		spec = encode(members)
 	}
 	return e.newObject(template.Get("apiVersion").Text(), object.Ref{Kind: kind, Name: name}, meta, spec), nil
@@ -193,55 +214,6 @@ func (e *expansion) mark(meta *metadata, part Part, template object.Ref) {
 	if part.Role != MachinePool {
 		meta.Annotations[clonedFromNameAnnotation], meta.Annotations[clonedFromKindAnnotation] = template.Name, template.Kind.String()
 	}
-}
-
-func (e *expansion) machinePool(ctx context.Context, part Part, name string, poolTemplate object.Ref) (*object.Object, error) {
-	poolName, err := e.name(ctx, Part{Pool, part.Entry})
-	if err != nil {
-		return nil, err
-	}
-	entry := e.cluster.TopologyPool(part.Entry)
-	var spec machinePoolSpec
-	spec.ClusterName, spec.Replicas = e.cluster.Name, entry.Field("replicas")
-	spec.FailureDomains = nonEmpty(entry.Field("failureDomains")).Or(nonEmpty(e.class.poolClass(entry.Field("class").Text()).Field("failureDomains")))
-	spec.Template.Metadata = e.machinePoolMetadata(part.Entry)
-	spec.Template.Spec.ClusterName, spec.Template.Spec.Version = e.cluster.Name, e.poolVersion(part.Entry)
-	spec.Template.Spec.InfrastructureRef = referenceTo(object.Ref{Kind: MadeKind(poolTemplate), Name: poolName})
-	apiVersion := kinds.MachinePool.Group + "/v1beta2"
-	return e.newObject(apiVersion, object.Ref{Kind: kinds.MachinePool, Name: name}, spec.Template.Metadata, encode(spec)), nil
-}
-
-func (e *expansion) machinePoolMetadata(name string) metadata {
-	entry := e.cluster.TopologyPool(name)
-	definition := e.class.poolClass(entry.Field("class").Text())
-	meta := metadataOf(definition.Field("metadata").Or(definition.Get("template.metadata")), entry.Field("metadata"))
-	delete(meta.Annotations, deferUpgradeAnnotation)
-	delete(meta.Annotations, holdUpgradesAnnotation)
-	e.mark(&meta, Part{MachinePool, name}, object.Ref{})
-	return meta
-}
-
-// version returns the topology's version, with the leading "v" that Cluster API's webhook adds.
-func (e *expansion) version() string {
-	version := e.cluster.Get("spec.topology.version").Text()
-	if version == "" || version[0] == 'v' {
-		return version
-	}
-	return "v" + version
-}
-
-// poolVersion returns the topology's version, or the one that a MachinePool has if its upgrade is put off.
-func (e *expansion) poolVersion(name string) string {
-	current, wanted := model.MachinePool{Object: e.made[Part{MachinePool, name}]}.Version(), e.version()
-	for _, entry := range e.cluster.Get(model.TopologyPoolsPath).Items() {
-		annotations, own := entry.Get("metadata.annotations"), entry.Field("name").Is(name)
-		if annotations.Field(holdUpgradesAnnotation).Exists() || (own && annotations.Field(deferUpgradeAnnotation).Exists()) {
-			return cmp.Or(current, wanted)
-		} else if own {
-			break
-		}
-	}
-	return wanted
 }
 
 func (e *expansion) newObject(apiVersion string, ref object.Ref, meta metadata, spec object.Value) *object.Object {
@@ -262,11 +234,12 @@ func nonEmpty(v object.Value) object.Value {
 
 // Cluster API's annotations.
 const (
-	clonedFromNameAnnotation = "cluster.x-k8s.io/cloned-from-name"
-	clonedFromKindAnnotation = "cluster.x-k8s.io/cloned-from-groupkind"
-	deferUpgradeAnnotation   = "topology.cluster.x-k8s.io/defer-upgrade"
-	holdUpgradesAnnotation   = "topology.cluster.x-k8s.io/hold-upgrade-sequence"
-	conversionAnnotation     = "cluster.x-k8s.io/conversion-data"
+	clonedFromNameAnnotation     = "cluster.x-k8s.io/cloned-from-name"
+	clonedFromKindAnnotation     = "cluster.x-k8s.io/cloned-from-groupkind"
+	deferUpgradeAnnotation       = "topology.cluster.x-k8s.io/defer-upgrade"
+	holdUpgradesAnnotation       = "topology.cluster.x-k8s.io/hold-upgrade-sequence"
+	upgradeConcurrencyAnnotation = "topology.cluster.x-k8s.io/upgrade-concurrency"
+	conversionAnnotation         = "cluster.x-k8s.io/conversion-data"
 )
 
 type metadata struct {
@@ -299,18 +272,3 @@ type reference struct {
 }
 
 func referenceTo(ref object.Ref) reference { return reference{ref.Kind.Group, ref.Kind.Kind, ref.Name} }
-
-// machinePoolSpec leaves out the bootstrap configuration and the timeouts, which AKS does not use.
-type machinePoolSpec struct {
-	ClusterName    string       `json:"clusterName"`
-	Replicas       object.Value `json:"replicas,omitzero"`
-	FailureDomains object.Value `json:"failureDomains,omitzero"`
-	Template       struct {
-		Metadata metadata `json:"metadata"`
-		Spec     struct {
-			ClusterName       string    `json:"clusterName"`
-			Version           string    `json:"version"`
-			InfrastructureRef reference `json:"infrastructureRef"`
-		} `json:"spec"`
-	} `json:"template"`
-}

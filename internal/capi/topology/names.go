@@ -1,8 +1,10 @@
 package topology
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -48,7 +50,7 @@ func (e *expansion) name(ctx context.Context, part Part) (string, error) {
 		// A name is text, whatever YAML would read it as.
 		rendered, err := e.renderer.Render(ctx, "|-\n  "+template, encode(data))
 		if name = rendered.Text(); err != nil || name == "" {
-			return "", unknownf("the naming template %s of %s gives no name: %w", naming.Field("template"), e.class.Ref, err)
+			return "", unknownf("the naming template %s of %s gives no name: %w", naming.Field("template"), e.class.Ref, cmp.Or(err, errors.New("it is empty")))
 		}
 	}
 	if len(name) > maxNameLength {

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -15,63 +14,43 @@ import (
 // variables maps the names of variables to their values.
 type variables map[string]object.Value
 
-// clusterVariables returns the values that a Cluster gives to its class's variables, after their defaults.
-func clusterVariables(class Class, cluster model.Cluster) (variables, error) {
+const variablesPath = "spec.topology.variables"
+
+// clusterVariables returns the values that the Cluster gives to its class's variables, after their defaults.
+func (e *expansion) clusterVariables() (variables, error) {
 	values := variables{}
-	values.set(class, cluster.Get("spec.topology.variables"))
-	for _, definition := range class.Get("spec.variables").Items() {
-		name, schema := definition.Field("name"), definition.Get("schema.openAPIV3Schema")
-		if value := withDefaults(object.Value{}, schema); !values[name.Text()].Exists() && value.Exists() {
-			values[name.Text()] = value
-		}
-		if !values[name.Text()].Exists() && definition.Field("required").True() {
-			return nil, unknownf("%s requires the variable %s, which %s does not set", class.Ref, name, cluster.Ref)
+	if e.set(values, e.cluster.Get(variablesPath), true); e.room < 0 {
+		return nil, errNoRoom
+	}
+	for _, definition := range e.class.Get("spec.variables").Items() {
+		if name := definition.Field("name"); !values[name.Text()].Exists() && definition.Field("required").True() {
+			return nil, unknownf("%s requires the variable %s, which %s does not set", e.class.Ref, name, e.cluster.Ref)
 		}
 	}
 	return values, nil
 }
 
-// set takes the values from a list of names and values. One that the class does not define reaches no patch.
-func (vs variables) set(class Class, list object.Value) {
-	if list.Empty() {
-		return
-	}
+func valuesOf(list object.Value) variables {
 	given := variables{}
 	for _, variable := range list.Items() {
 		given[variable.Field("name").Text()] = variable.Field("value")
 	}
-	for _, definition := range class.Get("spec.variables").Items() {
-		if name := definition.Field("name").Text(); given[name].Exists() {
-			vs[name] = withDefaults(given[name], definition.Get("schema.openAPIV3Schema"))
-		}
-	}
+	return given
 }
 
-// withDefaults fills in a value from an OpenAPI schema, as the API server does for a custom resource.
-func withDefaults(v, schema object.Value) object.Value {
-	if !bytes.Contains(schema.Raw(), []byte(`"default"`)) {
-		return v
+// set takes the values from a list of names and values. One that the class does not define
+// reaches no patch. With all, a variable that the list leaves out gets its default.
+func (e *expansion) set(values variables, list object.Value, all bool) {
+	if list.Empty() && !all {
+		return
 	}
-	switch v = v.Or(schema.Field("default")); v.Type() {
-	case object.Map:
-		members := map[string]object.Value{}
-		for name, member := range v.Fields() {
-			members[name] = withDefaults(member, schema.Field("properties").Field(name).Or(schema.Field("additionalProperties")))
-		}
-		for name, property := range schema.Field("properties").Fields() {
-			if _, set := members[name]; !set && property.Field("default").Exists() {
-				members[name] = withDefaults(object.Value{}, property)
+	given := valuesOf(list)
+	for _, definition := range e.class.Get("spec.variables").Items() {
+		if name := definition.Field("name").Text(); all || given[name].Exists() {
+			if value := e.withDefaults(given[name], definition.Get("schema.openAPIV3Schema")); value.Exists() {
+				values[name] = value
 			}
 		}
-		return encode(members)
-	case object.List:
-		items := []object.Value{}
-		for _, item := range v.Items() {
-			items = append(items, withDefaults(item, schema.Field("items")))
-		}
-		return encode(items)
-	default:
-		return v
 	}
 }
 
@@ -147,15 +126,15 @@ func (e *expansion) variablesOf(ctx context.Context, part Part, meta metadata) (
 	switch part.Role {
 	case ControlPlane:
 		topology := e.cluster.Get("spec.topology")
-		values.set(e.class, topology.Get("controlPlane.variables.overrides"))
-		own = member{"controlPlane", encode(partBuiltins{Name: name, Version: e.version(), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")})}
+		e.set(values, topology.Get("controlPlane.variables.overrides"), false)
+		own = member{"controlPlane", encode(partBuiltins{Name: name, Version: Version(e.cluster), Metadata: meta, Replicas: topology.Get("controlPlane.replicas")})}
 	case Pool:
 		entry, machinePool := e.cluster.TopologyPool(part.Entry), Part{MachinePool, part.Entry}
-		values.set(e.class, entry.Get("variables.overrides"))
+		e.set(values, entry.Get("variables.overrides"), false)
 		b := partBuiltins{
 			Version: e.poolVersion(part.Entry), Metadata: e.machinePoolMetadata(part.Entry), Replicas: entry.Field("replicas"),
 			Class: entry.Field("class").Text(), TopologyName: part.Entry, InfrastructureRef: &reference{Name: name},
-			Bootstrap: map[string]reference{"configRef": {Name: cmp.Or(e.made[machinePool].Get("spec.template.spec.bootstrap.configRef.name").Text(), name)}},
+			Bootstrap: map[string]reference{"configRef": {Name: e.bootstrapName(part.Entry, name)}},
 		}
 		b.Name, err = e.name(ctx, machinePool)
 		own = member{"machinePool", encode(b)}
@@ -172,7 +151,7 @@ func (e *expansion) clusterBuiltins() (b clusterBuiltins) {
 	delete(b.Metadata.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
 	delete(b.Metadata.Annotations, conversionAnnotation)
 
-	b.Topology.Version = e.version()
+	b.Topology.Version = Version(e.cluster)
 	b.Topology.Class, b.Topology.ClassNamespace = e.class.Name, e.class.Namespace
 	b.Topology.ClassRef = metadata{Name: e.class.Name, Namespace: e.class.Namespace}
 

@@ -49,7 +49,7 @@ func Run(ctx context.Context, e *engine.Engine, options Options) (*report.Report
 	if err != nil {
 		return nil, err
 	}
-	findings, err := judge(ctx, c)
+	findings, err := judge(ctx, e, c)
 	if _, inInput := errors.AsType[*manifest.Error](err); inInput {
 		r.Findings = inputFaults(err)
 		return r, nil

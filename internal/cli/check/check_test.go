@@ -60,10 +60,15 @@ func tree(t *testing.T, state string) string {
 
 func run(t *testing.T, before, after string, extra ...rule.Rule) *report.Report {
 	t.Helper()
+	return runUnder(t, engine.Policy{}, before, after, extra...)
+}
+
+func runUnder(t *testing.T, policy engine.Policy, before, after string, extra ...rule.Rule) *report.Report {
+	t.Helper()
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("before.yaml", []byte(before), 0o600))
 	must(t, os.WriteFile("after.yaml", []byte(after), 0o600))
-	e, err := engine.New(slices.Concat(validators.All(), mutators.All(), extra), engine.Policy{})
+	e, err := engine.New(slices.Concat(validators.All(), mutators.All(), extra), policy)
 	must(t, err)
 	options := Options{Paths: []string{"after.yaml"}, Namespace: example.Namespace}
 	if before != "" {

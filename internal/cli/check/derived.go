@@ -6,6 +6,7 @@ import (
 	"github.com/capz-guard/capz-guard/internal/capi/topology"
 	"github.com/capz-guard/capz-guard/internal/cli/report"
 	"github.com/capz-guard/capz-guard/internal/offline"
+	"github.com/capz-guard/capz-guard/pkg/engine"
 	"github.com/capz-guard/capz-guard/pkg/kinds"
 	"github.com/capz-guard/capz-guard/pkg/object"
 )
@@ -65,20 +66,20 @@ func attribute(all []*judgedStep, byRef map[object.Ref]*judgedStep) {
 			edit = j
 		}
 		consequence := topology.Consequence{Operation: j.Operation(), Object: j.Ref(), Clusters: named(edit, fault.clusters)}
-		f.Path, f.Problem = editedPath(edit, j.Origin.Part), consequence.Describe(f.Path, f.Problem)
+		f.Path, f.Problem = editedPath(edit, j.Origin.Part), consequence.Describe(f.Path, f.Problem)+topology.ExplainWaiting(j.Origin.Waiting)
 		edit.findings = append(edit.findings, edit.place(f))
 	}
 }
 
 // reportUnexpanded says, once for each edit, which Clusters it may change in unknown ways.
-func reportUnexpanded(c *offline.Commit, byRef map[object.Ref]*judgedStep) {
+func reportUnexpanded(c *offline.Commit, mode engine.Mode, byRef map[object.Ref]*judgedStep) {
 	clusters := map[object.Ref][]object.Ref{}
 	for _, u := range c.Unexpanded {
 		clusters[u.Edited] = append(clusters[u.Edited], u.Cluster)
 	}
 	for _, u := range c.Unexpanded {
 		edit := byRef[u.Edited]
-		if edit == nil || clusters[u.Edited][0] != u.Cluster {
+		if edit == nil || clusters[u.Edited][0] != u.Cluster || mode == engine.Off {
 			continue
 		}
 		f := report.Finding{Level: report.Warn, Rule: topologyEditID, Path: editedPath(edit, topology.Part{})}
@@ -86,6 +87,8 @@ func reportUnexpanded(c *offline.Commit, byRef map[object.Ref]*judgedStep) {
 		if u.ClassElsewhere {
 			f.Level, f.Rule, f.Remedy = report.Note, inputID, "put the ClusterClass and its templates in both trees"
 			f.Problem = "the topology was " + f.Problem
+		} else if mode == engine.Audit {
+			f.Level = report.Note
 		}
 		edit.findings = append(edit.findings, edit.place(f))
 	}

@@ -28,7 +28,7 @@ type judgedStep struct {
 }
 
 // judge returns the findings of a commit. An error that is a *manifest.Error is a fault in the input.
-func judge(ctx context.Context, c *offline.Commit) ([]report.Finding, error) {
+func judge(ctx context.Context, e *engine.Engine, c *offline.Commit) ([]report.Finding, error) {
 	var all []*judgedStep
 	var faults []error
 	byRef := map[object.Ref]*judgedStep{}
@@ -63,7 +63,9 @@ func judge(ctx context.Context, c *offline.Commit) ([]report.Finding, error) {
 	}
 	dropRepeats(all, byRef)
 	attribute(all, byRef)
-	reportUnexpanded(c, byRef)
+	if entry := e.Rule(topologyEditID); entry != nil {
+		reportUnexpanded(c, entry.Mode, byRef)
+	}
 	var findings []report.Finding
 	for _, j := range all {
 		findings = append(findings, j.findings...)

@@ -1,8 +1,14 @@
 package check
 
 import (
+	"context"
 	"strings"
 	"testing"
+
+	"github.com/capz-guard/capz-guard/pkg/engine"
+	"github.com/capz-guard/capz-guard/pkg/kinds"
+	"github.com/capz-guard/capz-guard/pkg/object"
+	"github.com/capz-guard/capz-guard/pkg/rule"
 )
 
 func TestEditsOfATopology(t *testing.T) {
@@ -13,7 +19,10 @@ func TestEditsOfATopology(t *testing.T) {
 		promote        = `"spec.template.spec.resources[0].spec.mode": System`
 		region         = `"spec.topology.variables[0].value": eastus`
 		external       = "spec.patches: [{name: a, external: {generatePatchesExtension: a}}]"
-		unlinked       = "spec.controlPlaneRef: null, spec.infrastructureRef: null"
+		newDefault     = `"spec.variables[1].schema.openAPIV3Schema.default": {mode: User}`
+		modePatchOnly  = `spec.patches: [{name: a, definitions: [{selector: {kind: AzureASOManagedMachinePoolTemplate, matchResources: {machinePoolClass: {names: ["*"]}}},
+			jsonPatches: [{op: add, path: /spec/template/spec/resources/0/spec/mode, valueFrom: {variable: pool.mode}}]}]}]`
+		unlinked = "spec.controlPlaneRef: null, spec.infrastructureRef: null"
 	)
 	// inGit is the cluster as people write it, without what the controller adds.
 	inGit := func(ofCluster string, edits ...string) string {
@@ -39,6 +48,11 @@ func TestEditsOfATopology(t *testing.T) {
 		"it is blamed beside an upgrade":                  {base, inGit("spec.topology.version: v1.34.1", system, demote), []string{"deny system-pool " + system}},
 		"a Cluster is blamed beside an edit of its class": {base, inGit(region, user, `"spec.template.spec.resources[0].spec.tags": {a: b}`), moved},
 		"two templates swap their modes":                  {base, inGit("", system, demote, user, promote), []string{"warn system-pool " + system + ": split the change into two commits"}},
+		"a swap of modes that an upgrade would wedge": {base, inGit("spec.topology.version: v1.34.1", system, demote, user, promote),
+			[]string{"deny system-pool " + system + `: the promotion of "apps" waits`}},
+		"a default that the stored Cluster has taken already": {base, inGit("", class, newDefault), nil},
+		"a default that it has not": {inGit("", class, `"spec.variables[1].schema.openAPIV3Schema.default": null, spec.patches: null`), inGit("", class, newDefault+", "+modePatchOnly),
+			[]string{"deny system-pool " + class}},
 		"a name that Azure refused is corrected": {inGit(`"spec.topology.workers.machinePools[1].variables.overrides": [{name: pool, value: {name: My-Apps}}]`), base,
 			[]string{"warn immutable-fields " + cluster + ": go ahead if Azure has not created"}},
 		"an old violation stays": {inGit(`"spec.topology.workers.machinePools[1].name": my-apps`),
@@ -52,6 +66,46 @@ func TestEditsOfATopology(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, run(t, tree(t, c.before), tree(t, c.after)), c.want...) })
 	}
+}
+
+func TestTheModeOfTopologyEditIsACeiling(t *testing.T) {
+	const template = "AzureASOManagedMachinePoolTemplate/system"
+	before, after := tree(t, "given: [topology]"), tree(t, with("given: [topology]", template, `"spec.template.spec.resources[0].spec.mode": User`))
+	for mode, want := range map[engine.Mode][]string{
+		engine.Deny: {"deny system-pool " + template}, engine.Warn: {"warn system-pool " + template}, engine.Audit: {"note system-pool " + template}, engine.Off: nil,
+	} {
+		expect(t, runUnder(t, engine.Policy{Modes: map[string]engine.Mode{topologyEditID: mode}}, before, after), want...)
+	}
+}
+
+func TestACustomRuleSeesTheWholeMachinePool(t *testing.T) {
+	const want = `{"clusterName":"demo","version":"v1.33.2","minReadySeconds":5,"taints":[{"key":"a"}],
+		"deletion":{"nodeDrainTimeoutSeconds":600,"nodeDeletionTimeoutSeconds":90}}`
+	var got *object.Object
+	run(t, "", tree(t, with("given: [topology]",
+		"Cluster/demo", `spec.topology.workers.machinePools: [{name: sys, class: system, deletion: {nodeDrainTimeoutSeconds: 600}, taints: [{key: a}]}]`,
+		"ClusterClass/aks", `"spec.workers.machinePools[0].nodeDeletionTimeout": 1m30s, "spec.workers.machinePools[0].minReadySeconds": 5`,
+	)), &machinePoolSpy{seen: &got})
+	machine := got.Get("spec.template.spec")
+	for name, value := range object.MustParse(want).Fields() {
+		if !machine.Field(name).Equal(value) {
+			t.Errorf("%s: got %s, want %s", name, machine.Field(name), value)
+		}
+	}
+	if kind := machine.Get("bootstrap.configRef.kind"); !kind.Is("KubeadmConfig") {
+		t.Errorf("the bootstrap configuration is a %s", kind)
+	}
+}
+
+type machinePoolSpy struct{ seen **object.Object }
+
+func (*machinePoolSpy) Describe() rule.Info {
+	return rule.Info{ID: "spy", Targets: []rule.Target{{Kind: kinds.MachinePool, Operations: rule.On(rule.Create)}}}
+}
+
+func (s *machinePoolSpy) Validate(_ context.Context, req *rule.Request) (rule.Findings, error) {
+	*s.seen = req.Object
+	return nil, nil
 }
 
 func TestWhatATopologyMakesIsNotCounted(t *testing.T) {

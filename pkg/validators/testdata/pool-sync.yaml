@@ -736,3 +736,44 @@
   set:
     spec.template.spec.infrastructureRef.kind: AzureManagedMachinePool
   want: allow
+
+- name: the topology controller changes pins ahead of the MachinePool
+  given: [topology]
+  with: {Cluster/demo: {"spec.topology.workers.machinePools[1].replicas": 5, spec.topology.version: v1.34.1}}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.count": 5, "spec.resources[0].spec.orchestratorVersion": 1.34.1}
+  want: allow
+
+- name: it takes a pool through a version on the way
+  given: [topology]
+  with:
+    Cluster/demo: {spec.topology.version: v1.35.0}
+    AzureASOManagedControlPlane/demo: {spec.version: v1.34.1, status.version: v1.34.1}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.orchestratorVersion": 1.34.1}
+  want: allow
+
+- name: a pin in a topology that its entry contradicts too
+  given: [topology]
+  update: AzureASOManagedMachinePool/demo-apps
+  set: {"spec.resources[0].spec.count": 5}
+  want: deny
+  messages: ['[pool-sync] spec.resources[0].spec.count: 5 contradicts 3...']
+
+- name: autoscaling in a topology, under a manager that the topology did not name
+  given: [topology]
+  with: {MachinePool/demo-apps: {"metadata.annotations[cluster.x-k8s.io/replicas-managed-by]": other}}
+  update: AzureASOManagedMachinePool/demo-apps
+  set: &autoscale {"spec.resources[0].spec.enableAutoScaling": true, "spec.resources[0].spec.minCount": 1, "spec.resources[0].spec.maxCount": 3}
+  want: deny
+  messages: ['[pool-sync] spec.resources[0].spec.enableAutoScaling: MachinePool "demo-apps" has its replicas managed by "other"...']
+
+- name: under one that it did, and is about to remove
+  given: [topology]
+  with:
+    MachinePool/demo-apps:
+      metadata.annotations[cluster.x-k8s.io/replicas-managed-by]: other
+      spec.template.metadata.annotations[cluster.x-k8s.io/replicas-managed-by]: other
+  update: AzureASOManagedMachinePool/demo-apps
+  set: *autoscale
+  want: allow

@@ -33,6 +33,38 @@
   set: {"spec.topology.workers.machinePools[0].class": user, "spec.topology.workers.machinePools[1].class": system}
   want: allow
 
+- name: the same with an upgrade, which reaches the demoted pool first
+  given: [topology]
+  update: Cluster/demo
+  set: &swap {"spec.topology.workers.machinePools[0].class": user, "spec.topology.workers.machinePools[1].class": system, spec.topology.version: v1.34.1}
+  want: deny
+  messages:
+  - '[system-pool] spec.topology.workers.machinePools[0].class: Cluster API would change AzureASOManagedMachinePool "demo-sys" (spec.resources[0].spec.mode): demoting System pool "demo-sys" would leave cluster "demo" without one, which AKS refuses (the promotion of "apps" waits for an upgrade...'
+
+- name: the same where two pools are upgraded at once
+  given: [topology]
+  with: {Cluster/demo: {"metadata.annotations[topology.cluster.x-k8s.io/upgrade-concurrency]": "2"}}
+  update: Cluster/demo
+  set: *swap
+  want: allow
+
+- name: the same where the promoted pool comes first
+  given: [topology]
+  update: Cluster/demo
+  set: {spec.topology.version: v1.34.1, spec.topology.workers.machinePools: [{name: apps, class: system, replicas: 3}, {name: sys, class: user, replicas: 3}]}
+  want: allow
+
+- name: but its upgrade is deferred
+  given: [topology]
+  update: Cluster/demo
+  set:
+    spec.topology.version: v1.34.1
+    spec.topology.workers.machinePools:
+    - {name: apps, class: system, replicas: 3, metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ""}}}
+    - {name: sys, class: user, replicas: 3}
+  want: deny
+  messages: ['[system-pool] spec.topology.workers.machinePools[1].class: Cluster API would change AzureASOManagedMachinePool "demo-sys"...']
+
 - name: one entry is promoted and the other dropped
   given: [topology]
   update: Cluster/demo
@@ -193,7 +225,7 @@
   - '[immutable-fields] spec.patches[1].definitions[0].jsonPatches[2].valueFrom.template: in cluster "fleet/demo", Cluster API would change AzureASOManagedMachinePool "demo-apps"...'
   - '[aks-limits] spec.patches[1].definitions[0].jsonPatches[2].valueFrom.template: in cluster "fleet/demo", Cluster API would change AzureASOManagedMachinePool "demo-apps"...'
 
-- name: a variable's default
+- name: the default of a variable that the stored Cluster does not hold yet
   given: [topology]
   update: ClusterClass/aks
   set: {"spec.variables[1].schema.openAPIV3Schema.default": {mode: User}}
@@ -287,6 +319,26 @@
   want: warn
   messages: ['[topology-edit] spec.patches[2].enabledIf: not judged for 2 clusters ("fleet/demo", "other/next"): the patch "mode" of ClusterClass "aks" fails on AzureASOManagedMachinePoolTemplate "system": the template passes a limit...']
 
+- name: defaults that multiply
+  given: [topology]
+  update: ClusterClass/aks
+  set:
+    spec.variables[1].schema:
+      openAPIV3Schema:
+        default: &many [{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}]
+        items: {properties: {a: {default: *many, items: {properties: {a: {default: *many, items: {properties: {a: {default: *many,
+          items: {properties: {a: {default: *many, items: {properties: {a: {default: *many}}}}}}}}}}}}}}}
+  want: warn
+  messages: ['[topology-edit] spec.variables[1].schema.openAPIV3Schema: not judged for cluster "fleet/demo": the template passes a limit: the variables and objects of one cluster take more than 4 MiB...']
+
+- name: a naming template that gives nothing
+  given: [topology]
+  with: {Cluster/demo: {spec.controlPlaneRef: null}}
+  update: ClusterClass/aks
+  set: {spec.controlPlane.naming.template: '{{ "" }}'}
+  want: warn
+  messages: ['[topology-edit] spec.controlPlane.naming: not judged for cluster "fleet/demo": the naming template "{{ \"\" }}" of ClusterClass "aks" gives no name: it is empty...']
+
 - name: a template that reads the environment
   given: [topology]
   update: ClusterClass/aks
@@ -305,12 +357,6 @@
   want: allow
 
 # The controller's own writes:
-
-- name: it changes pins ahead of the MachinePool
-  given: [topology]
-  update: AzureASOManagedMachinePool/demo-apps
-  set: {"spec.resources[0].spec.count": 5}
-  want: allow
 
 - name: it promotes a pool ahead of scaling it up
   given: [topology]

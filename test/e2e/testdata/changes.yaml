@@ -437,7 +437,7 @@ aso-cloud:
 
 # test/topology has the edits that need Cluster API's controllers.
 topology-edit:
-- name: a topology whose class has an external patch is upgraded
+- name: a Cluster is made from a class with an external patch
   given: [aks-aso]
   with:
     ClusterClass.cluster.x-k8s.io/demo:
@@ -446,9 +446,9 @@ topology-edit:
         controlPlane: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureASOManagedControlPlaneTemplate, name: demo}}
         patches: [{name: all, external: {generatePatchesExtension: generate.example}}]
     AzureASOManagedClusterTemplate.infrastructure.cluster.x-k8s.io/demo: {spec.template.spec: {}}
-  update: Cluster/demo
+  create: Cluster.cluster.x-k8s.io/next
   set:
-    spec.topology: {class: demo, classRef: {name: demo}, version: v1.33.2}
+    spec.topology: {classRef: {name: demo}, version: v1.33.2}
   want: warn
   messages:
   - '[topology-edit] spec.topology: not judged: the patch "all" of ClusterClass "demo" is external...'

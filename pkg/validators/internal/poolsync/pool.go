@@ -42,11 +42,11 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 		return findings, nil
 	}
 
-	if !creating && topology.Owns(req.Object) && !req.Has(model.Derived) {
-		// The topology controller writes a pool before its MachinePool. The two were judged together when the topology was edited.
-		return findings, nil
+	surroundings, inTopology := req.Surroundings, !creating && topology.Owns(req.Object) && !req.Has(model.Derived)
+	if inTopology {
+		surroundings = req.Live() // The topology may have been edited a moment ago.
 	}
-	place, err := req.Place(ctx)
+	place, err := surroundings.Place(ctx)
 	machinePool := place.MachinePool
 	if err != nil || machinePool.Object == nil {
 		return findings, err
@@ -56,6 +56,22 @@ func Pool(ctx context.Context, req *rule.Request) (findings rule.Findings, err e
 	}
 	manager := machinePool.Get(ManagedByPath)
 	foreignManager := manager.Exists() && !manager.Is(aksManager)
+	if inTopology {
+		// The topology controller writes a pool before its MachinePool, which then catches up with the topology.
+		plane, err := surroundings.Get(ctx, place.Cluster.ControlPlaneRef())
+		if err != nil {
+			return nil, err
+		}
+		// An upgrade in several steps takes the pools to the control plane's version.
+		if version.Equal(bareVersion(topology.Version(place.Cluster))) || version.Equal(bareVersion(model.ControlPlane{Object: plane}.Version().Text())) {
+			version = pin{}
+		}
+		if count.Equal(place.Cluster.TopologyPool(machinePool.Label(model.TopologyPoolLabel)).Field("replicas")) && !autoscaling.True() {
+			count, countBinds = pin{}, false
+		}
+		// An annotation from the topology is in the template too, and may be on its way out.
+		turnedOn = turnedOn && !machinePool.Get("spec.template."+ManagedByPath).Exists()
+	}
 	if turnedOn && foreignManager {
 		findings.Add(rule.Denyf(autoscaling.Path(), "%s has its replicas managed by %s, %s", machinePool.Ref, manager, stops).
 			Fix("first remove its annotation %s", model.ReplicasManagedByAnnotation).RelatedTo(machinePool.Ref))

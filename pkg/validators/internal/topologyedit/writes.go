@@ -91,7 +91,7 @@ func (e *edit) screen(ctx context.Context, cluster model.Cluster) ([]finding, er
 	if err != nil {
 		return nil, err
 	}
-	findings, err := e.judgeWrites(ctx, e.cached, cluster, after, writes, model.Manifests)
+	findings, err := e.judgeWrites(ctx, e.cached, cluster, after, topology.WaitingPromotions(cluster, made, before, after), writes, model.Manifests)
 	return findings, cmp.Or(err, incomplete)
 }
 
@@ -118,7 +118,7 @@ func (e *edit) confirm(ctx context.Context, cluster model.Cluster) ([]finding, e
 	if err != nil {
 		return nil, err
 	}
-	findings, err := e.judgeWrites(ctx, e.live, cluster, after, writes, 0)
+	findings, err := e.judgeWrites(ctx, e.live, cluster, after, topology.WaitingPromotions(cluster, made, before, after), writes, 0)
 	for i := range findings {
 		findings[i].confirmed = true
 	}
@@ -191,7 +191,9 @@ func estimated(cached, before, after *object.Object) (w write, err error) {
 
 // judgeWrites judges each write against the result of the others. What is dropped
 // stays in view, since the controller deletes last.
-func (e *edit) judgeWrites(ctx context.Context, base model.View, cluster model.Cluster, after topology.Objects, writes []write, facts model.Facts) ([]finding, error) {
+func (e *edit) judgeWrites(ctx context.Context, base model.View, cluster model.Cluster, after topology.Objects,
+	promotions topology.Promotions, writes []write, facts model.Facts,
+) ([]finding, error) {
 	linked, err := topology.Link(cluster, after)
 	if err != nil {
 		return nil, &topology.UnknownError{Reason: err}
@@ -216,6 +218,12 @@ func (e *edit) judgeWrites(ctx context.Context, base model.View, cluster model.C
 		if w.old != nil {
 			view = overlay.View{Base: result, Shown: []*object.Object{w.old}}
 		}
+		waiting := promotions.Behind(w.part)
+		for _, other := range writes {
+			if other.part.Role == topology.Pool && other.old != nil && slices.Contains(waiting, other.part.Entry) {
+				view.Shown = append(view.Shown, other.old)
+			}
+		}
 		results, err := e.results(ctx, view, change)
 		if err == nil && len(results) > 0 && w.pending != nil {
 			// The controller may be failing on this object already, which is not the fault of this edit.
@@ -227,6 +235,7 @@ func (e *edit) judgeWrites(ctx context.Context, base model.View, cluster model.C
 			return nil, err
 		}
 		for _, r := range results {
+			r.Problem += topology.ExplainWaiting(waiting)
 			f := finding{Result: r, cluster: cluster, part: w.part, operation: change.Operation, object: ref}
 			if !slices.ContainsFunc(findings, f.repeats) {
 				findings = append(findings, f)
