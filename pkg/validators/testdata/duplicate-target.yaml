@@ -563,3 +563,21 @@
   want: warn
   messages:
   - '[duplicate-target] spec.asoManagedClustersAgentPoolPatches[0]: AzureManagedMachinePool "demo-sys" also has the Azure name "sys"...'
+
+- name: the topology controller makes the pool of a renamed entry that was not judged
+  given: [topology]
+  with:
+    Cluster/demo: {"spec.topology.workers.machinePools[1].name": next}
+  create: AzureASOManagedMachinePool/demo-next
+  set: &sameAzureName
+    metadata.labels: {cluster.x-k8s.io/cluster-name: demo, topology.cluster.x-k8s.io/owned: ""}
+    spec.resources: [{apiVersion: containerservice.azure.com/v1api20240901, kind: ManagedClustersAgentPool, metadata: {name: demo-next}, spec: {azureName: apps}}]
+  want: deny
+  messages: ['[duplicate-target] spec.resources[0].spec.azureName: AzureASOManagedMachinePool "demo-apps" also has the Azure name "apps", and its entry "apps" is dropped...']
+
+- name: the same beside an entry that stays
+  given: [topology]
+  create: AzureASOManagedMachinePool/demo-next
+  set: *sameAzureName
+  want: warn
+  messages: ['[duplicate-target] spec.resources[0].spec.azureName: AzureASOManagedMachinePool "demo-apps" also has the Azure name "apps", so both manage one node pool...']
