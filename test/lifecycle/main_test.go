@@ -28,13 +28,14 @@ type side struct{ *neighbours.Management }
 // The tests share two sides, and each keeps to namespaces of its own. Only home runs kube-controller-manager.
 var home, away side
 
-// values are the chart's defaults, but for two namespaces that each lack a mutator.
+// values are the chart's defaults, but for namespaces that lack a mutator, or in which a rule only warns.
 const values = `
 webhooks: {timeoutSeconds: 30}
 config:
   namespaces:
   - {names: [without-move-release], rules: {move-release: {mode: "off"}}}
   - {names: [without-move-repair], rules: {move-repair: {mode: "off"}}}
+  - {names: [warned-aks-class, warned-aks-aso-class], rules: {topology-edit: {mode: warn}}}
 `
 
 func TestMain(m *testing.M) {

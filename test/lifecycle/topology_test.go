@@ -23,6 +23,7 @@ import (
 // topology is a running cluster made from a ClusterClass, which Flux manages on the home side.
 type topology struct {
 	*testing.T
+	sample    string
 	namespace string
 	aso       bool
 	flux      *flux.Kustomization
@@ -41,11 +42,20 @@ var builtinClasses = []string{samples.AKSClass, samples.AKSASOClass}
 
 // withTopologies runs a test on a new cluster of each sample.
 func withTopologies(t *testing.T, names []string, namespace string, test func(*topology)) {
+	withManifests(t, names, namespace, func(c *topology) {
+		c.push()
+		c.converge()
+		test(c)
+	})
+}
+
+// withManifests runs a test on each sample, of which nothing has been pushed yet.
+func withManifests(t *testing.T, names []string, namespace string, test func(*topology)) {
 	t.Parallel()
 	for _, sample := range names {
 		t.Run(sample, func(t *testing.T) {
 			t.Parallel()
-			c := &topology{T: t, namespace: namespace + "-" + sample, aso: strings.Contains(sample, "-aso-"), spareClass: "system"}
+			c := &topology{T: t, sample: sample, namespace: namespace + "-" + sample, aso: strings.Contains(sample, "-aso-"), spareClass: "system"}
 			var err error
 			c.git, err = samples.LoadWithClass(sample, samples.Options{Name: clusterName, Namespace: c.namespace})
 			must(t, err)
@@ -57,8 +67,6 @@ func withTopologies(t *testing.T, names []string, namespace string, test func(*t
 				c.addSpareClass()
 			}
 			c.flux = home.kustomization(t, c.namespace)
-			c.push()
-			c.converge()
 			test(c)
 		})
 	}

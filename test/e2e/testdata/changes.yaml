@@ -435,7 +435,7 @@ aso-cloud:
     - {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: AzureManagedControlPlane, name: demo, uid: any}
     data: {AUTH_MODE: d29ya2xvYWRpZGVudGl0eQ==}
 
-# test/topology has the edits that need Cluster API's controllers.
+# test/lifecycle/edits_test.go has the edits that need Cluster API's controllers.
 topology-edit:
 - name: a Cluster is made from a class with an external patch
   given: [aks-aso]
