@@ -15,12 +15,14 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -193,7 +195,10 @@ func (c *comparison) put(manifest *unstructured.Unstructured, field ...string) {
 	value, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, field...)
 	patch, err := json.Marshal([]fields{{"op": "replace", "path": "/" + strings.Join(field, "/"), "value": value}})
 	must(c.T, err)
-	must(c.T, c.m.Client.Patch(c.Context(), manifest, client.RawPatch(types.JSONPatchType, patch)))
+	// On a busy machine the patch can run out of time while it conflicts with the controllers' writes.
+	must(c.T, retry.OnError(retry.DefaultRetry, apierrors.IsTimeout, func() error {
+		return c.m.Client.Patch(c.Context(), manifest, client.RawPatch(types.JSONPatchType, patch))
+	}))
 }
 
 // awaitController returns the controller's message if the class's patches fail, and nothing once it has made the objects.
