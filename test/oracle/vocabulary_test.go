@@ -139,7 +139,7 @@ var corners = []corner{
 	{name: "float against integer", operation: `valueFrom: {template: "x{{ eq .count 30 }}"}`},
 	{name: "fail", operation: `valueFrom: {template: '{{ if .flag }}{{ fail "no" }}{{ end }}x'}`},
 	{name: "not YAML", operation: `valueFrom: {template: "a: b: {{ .size }}"}`},
-	{name: "no output", operation: `valueFrom: {template: "{{ if .unset }}x{{ end }}"}`},
+	{name: "no output", operation: `valueFrom: {template: "{{ if .unset }}x{{ end }}"}`, structured: true},
 	{name: "failing condition", operation: `value: x`, enabledIf: `{{ index .zones 5 }}`},
 	{name: "failing but disabled", operation: `valueFrom: {variable: unset}`, enabledIf: `false`},
 	{name: "replace of nothing", operation: `{op: replace, path: /spec/template/spec/absent, value: x}`},
