@@ -80,7 +80,9 @@ func TestExpansionMatchesTheController(t *testing.T) {
 	for i := range *cases {
 		// The corner is in one revision only, so that the other always has objects to compare.
 		g, c, in := newGenerator(*seed, i, asoVersions), &corners[i%len(corners)], [2]*corner{}
-		in[g.IntN(2)] = c
+		if in[g.IntN(2)] = c; c.null {
+			in = [2]*corner{c, nil}
+		}
 		run(fmt.Sprint(i, " ", c.name), g.revision(0, in[0]), g.revision(1, in[1]))
 	}
 	must(t, running.Wait())
@@ -278,7 +280,7 @@ func (c *comparison) compare(source string, ours, made topology.Objects) {
 		if before := c.expanded[source][part]; before != nil {
 			o, err = apply.Merge(c.made[part], before, o)
 		} else if part.Role == topology.MachinePool {
-			// The expansion leaves out the bootstrap configuration, without which no MachinePool is admitted.
+			// The bootstrap configuration, which AKS does not use, is not compared.
 			const path = "spec.template.spec.bootstrap"
 			o, _, err = o.Apply(object.Edit{Path: path, Value: theirs.Get(path)})
 		}

@@ -122,6 +122,8 @@ type corner struct {
 	name, operation, enabledIf string
 	// structured means that the value may not be text.
 	structured bool
+	// null keeps the corner out of the edit: apply.Merge drops a null that the controller stores, and no rule tells the two apart.
+	null bool
 }
 
 var corners = []corner{
@@ -139,7 +141,7 @@ var corners = []corner{
 	{name: "float against integer", operation: `valueFrom: {template: "x{{ eq .count 30 }}"}`},
 	{name: "fail", operation: `valueFrom: {template: '{{ if .flag }}{{ fail "no" }}{{ end }}x'}`},
 	{name: "not YAML", operation: `valueFrom: {template: "a: b: {{ .size }}"}`},
-	{name: "no output", operation: `valueFrom: {template: "{{ if .unset }}x{{ end }}"}`, structured: true},
+	{name: "no output", operation: `valueFrom: {template: "{{ if .unset }}x{{ end }}"}`, structured: true, null: true},
 	{name: "failing condition", operation: `value: x`, enabledIf: `{{ index .zones 5 }}`},
 	{name: "failing but disabled", operation: `valueFrom: {variable: unset}`, enabledIf: `false`},
 	{name: "replace of nothing", operation: `{op: replace, path: /spec/template/spec/absent, value: x}`},
