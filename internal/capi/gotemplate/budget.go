@@ -17,7 +17,7 @@ type budget struct {
 }
 
 func (b *budget) spend(work float64) error {
-	if b.left -= work; b.err == nil && !(b.left >= 0) { //nolint:staticcheck // The comparison must fail for NaN too.
+	if b.left -= work; b.err == nil && !(b.left >= 0) { // The comparison must fail for NaN too.
 		b.err = errTooLong
 	}
 	if b.err == nil {

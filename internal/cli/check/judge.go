@@ -84,9 +84,9 @@ func (j *judgedStep) place(f report.Finding) report.Finding {
 	return f
 }
 
-// add adds one of the command's own findings.
-func (j *judgedStep) add(level report.Level, path, problem, remedy string) {
-	j.findings = append(j.findings, j.place(report.Finding{Level: level, Rule: inputID, Path: path, Problem: problem, Remedy: remedy}))
+// add adds one of the command's own findings, which are about the object as a whole.
+func (j *judgedStep) add(level report.Level, problem, remedy string) {
+	j.findings = append(j.findings, j.place(report.Finding{Level: level, Rule: inputID, Path: "metadata.name", Problem: problem, Remedy: remedy}))
 }
 
 func (j *judgedStep) findingsOf(verdict engine.Verdict) []report.Finding {
@@ -106,7 +106,7 @@ func (j *judgedStep) judgeInResult(ctx context.Context, c *offline.Commit) error
 	}
 	refused := "CAPZ would have refused the old manifest (" + j.OldRefusal.Path + ": " + j.OldRefusal.Problem + ")"
 	if j.New != nil {
-		j.add(report.Note, "metadata.name", refused+", so this counts as a new object and was not compared with it", "")
+		j.add(report.Note, refused+", so this counts as a new object and was not compared with it", "")
 		return err
 	}
 	for i := range j.findings {

@@ -30,7 +30,7 @@ func (j *judgedStep) clusterLeavesParts(ctx context.Context, c *offline.Commit) 
 		if part, err := c.After.Get(ctx, ref); err != nil {
 			return err
 		} else if part != nil {
-			j.add(report.Warn, "metadata.name", "pruning the Cluster deletes it with everything that it owns, although "+ref.String()+" stays in the files",
+			j.add(report.Warn, "pruning the Cluster deletes it with everything that it owns, although "+ref.String()+" stays in the files",
 				"restore the Cluster under this name, or prune the rest too")
 			break
 		}
@@ -42,7 +42,7 @@ func (j *judgedStep) clusterLeavesParts(ctx context.Context, c *offline.Commit) 
 func (j *judgedStep) clusterLosesPart(ctx context.Context, c *offline.Commit) error {
 	cluster, err := c.After.Get(ctx, j.Cluster)
 	if cluster != nil {
-		j.add(report.Warn, "metadata.name", "pruning this object deletes what it manages in Azure, although "+j.Cluster.String()+" stays in the files",
+		j.add(report.Warn, "pruning this object deletes what it manages in Azure, although "+j.Cluster.String()+" stays in the files",
 			"restore it under this name, or prune the Cluster too")
 	}
 	return err
@@ -52,7 +52,7 @@ func (j *judgedStep) clusterLosesPart(ctx context.Context, c *offline.Commit) er
 func (j *judgedStep) noSystemPool(ctx context.Context, c *offline.Commit) error {
 	pools, err := c.After.SystemPools(ctx, model.Cluster{Object: j.New})
 	if pools == offline.NoSystemPool {
-		j.add(report.Warn, "metadata.name", "none of the new cluster's pools in these files is a System pool, and AKS cannot create a cluster without one",
+		j.add(report.Warn, "none of the new cluster's pools in these files is a System pool, and AKS cannot create a cluster without one",
 			"give one the mode System")
 	}
 	return err

@@ -91,7 +91,7 @@ func TestAFaultOfBothHalvesOfAPoolIsReportedOnce(t *testing.T) {
 	const machinePool = "MachinePool/demo-apps"
 	expect(t, run(t, "", tree(t, with(aso, asoAppsPool, embedded("count", "5")))), "deny pool-sync "+asoAppsPool+": 5 contradicts 3")
 	expect(t, run(t, "", tree(t, with(classic, plane, "spec.networkPlugin: kubenet", appsPool, "spec.osType: Windows"))),
-"warn aks-limits "+plane, "deny aks-limits "+appsPool+": runs Windows")
+		"warn aks-limits "+plane, "deny aks-limits "+appsPool+": runs Windows")
 	expect(t, run(t, "", tree(t, with(classic, appsPool, "spec.maxPods: 5", machinePool, "spec.replicas: 5000"))),
 		"deny aks-limits "+machinePool+": spec.replicas", "deny aks-limits "+appsPool+": spec.maxPods")
 }

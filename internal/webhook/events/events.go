@@ -97,7 +97,7 @@ func (r *Recorder) Record(answer *review.Answer) {
 		return
 	}
 	// It is the Cluster that people look at, and an object whose CREATE is refused never exists under that name.
-	r.recorder.Event(r.clusterReference(subject.Namespace, cluster), corev1.EventTypeWarning, reason, message(" of "+engine.PlainText(subject.Ref.String())))
+	r.recorder.Event(r.clusterReference(subject.Namespace, cluster), corev1.EventTypeWarning, reason, message(" of "+engine.PlainText(subject.String())))
 	if answer.Change.Operation != rule.Create {
 		r.recorder.Event(target, corev1.EventTypeWarning, reason, message(""))
 	}

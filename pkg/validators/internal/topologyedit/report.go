@@ -76,7 +76,7 @@ func (r *report) skip(reason string, cluster model.Cluster) {
 // results confirms each fault in one of its Clusters, and words it for the author of the edit.
 func (r *report) results(ctx context.Context) (results []engine.Result, err error) {
 	// Confirming a Cluster may bring further faults to light, which are added at the end.
-	for i := 0; i < len(r.faults); i++ {
+	for i := 0; i < len(r.faults); i++ { //nolint:intrange // The list grows.
 		findings, err := r.confirmFault(ctx, r.faults[i])
 		if err != nil {
 			return nil, err
