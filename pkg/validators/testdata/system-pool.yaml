@@ -383,3 +383,13 @@
   set: {metadata.labels: {cluster.x-k8s.io/cluster-name: demo, topology.cluster.x-k8s.io/owned: ""}, spec.replicas: 0}
   want: warn
   messages: ['[system-pool] spec.replicas: 0 would leave System pool "demo-sys" with no nodes...']
+
+- name: an entry that has lost its pool does not replace one that is dropped
+  given: [topology]
+  with:
+    Cluster/demo: {"spec.topology.workers.machinePools[1].class": system}
+    MachinePool/demo-apps: {spec.template.spec.infrastructureRef.name: elsewhere}
+  update: Cluster/demo
+  set: {spec.topology.workers.machinePools: [{name: apps, class: system, replicas: 3}]}
+  want: deny
+  messages: ['[system-pool] spec.topology.workers.machinePools: dropping the entry of System pool "demo-sys" would leave...']

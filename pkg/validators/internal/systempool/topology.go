@@ -25,6 +25,9 @@ func (s *search) replacements(ctx context.Context, req *rule.Request, what strin
 		if stored.System() || stored.Terminating() {
 			continue // The search has turned this one down.
 		}
+		if stored.Object == nil && (model.Cluster{Object: req.Old}).TopologyPool(name.Text()).Exists() {
+			continue // The entry is not new, so another removal may just have taken its pool.
+		}
 		switch pool, err := expandPool(ctx, expander, cluster, made, name.Text()); {
 		case err != nil:
 			return nil, err
