@@ -74,19 +74,28 @@ func equalChildren(a, b Value) bool {
 	return true
 }
 
-// sameMemberNames reports whether both objects have the same names in strictly
-// rising order, which is how the API server writes custom resources. They can
-// then be compared without building maps.
+// sameMemberNames reports whether both objects have the same names in the same order, each
+// once. They can then be compared without building maps. It gives up on many unsorted names.
 func sameMemberNames(a, b Value) bool {
-	var previous []byte
+	const mostUnsorted = 32
+	var greatest []byte
 	i, j := a.at+1, b.at+1
-	for ; i < a.node().next && j < b.node().next; i, j = a.doc.nodes[i].next, b.doc.nodes[j].next {
+	for count := 0; i < a.node().next && j < b.node().next; i, j, count = a.doc.nodes[i].next, b.doc.nodes[j].next, count+1 {
 		x, y := &a.doc.nodes[i], &b.doc.nodes[j]
 		name := a.doc.data[x.keyStart:x.keyEnd]
-		if x.escapedKey || bytes.Compare(previous, name) >= 0 || !bytes.Equal(name, b.doc.data[y.keyStart:y.keyEnd]) {
+		if x.escapedKey || !bytes.Equal(name, b.doc.data[y.keyStart:y.keyEnd]) {
 			return false
 		}
-		previous = name
+		// The API server sorts the names of a custom resource, and a name above all before it is new.
+		if bytes.Compare(greatest, name) < 0 {
+			greatest = name
+			continue
+		}
+		for k := a.at + 1; k < i; k = a.doc.nodes[k].next {
+			if earlier := &a.doc.nodes[k]; count > mostUnsorted || bytes.Equal(name, a.doc.data[earlier.keyStart:earlier.keyEnd]) {
+				return false
+			}
+		}
 	}
 	return i == a.node().next && j == b.node().next
 }

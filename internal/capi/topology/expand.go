@@ -39,6 +39,7 @@ func missing(ref object.Ref) *UnknownError {
 type Expander struct {
 	view     model.View
 	read     map[object.Ref]*object.Object
+	recipes  map[recipeKey]*recipe
 	stencils map[stencilKey]stencil
 	renderer *gotemplate.Renderer
 }
@@ -50,7 +51,8 @@ func NewExpander(view model.View) *Expander {
 
 // In returns an Expander of another view, which shares what this one has rendered.
 func (x *Expander) In(view model.View) *Expander {
-	return &Expander{view: view, read: map[object.Ref]*object.Object{}, stencils: map[stencilKey]stencil{}, renderer: x.renderer}
+	return &Expander{view: view, renderer: x.renderer,
+		read: map[object.Ref]*object.Object{}, recipes: map[recipeKey]*recipe{}, stencils: map[stencilKey]stencil{}}
 }
 
 func (x *Expander) get(ctx context.Context, ref object.Ref) (*object.Object, error) {
@@ -154,7 +156,7 @@ func (e *expansion) take(v object.Value) {
 // object returns nil for a part that is not of an AKS kind.
 func (e *expansion) object(ctx context.Context, part Part) (*object.Object, error) {
 	entry := e.cluster.TopologyPool(part.Entry)
-	templateRef := e.class.Template(e.cluster, part)
+	templateRef := e.recipe(e.class, e.cluster, part).template
 	switch {
 	case part.Entry != "" && !e.class.poolClass(entry.Field("class").Text()).Exists():
 		return nil, unknownf("%s has no class of pools %s", e.class.Ref, entry.Field("class"))

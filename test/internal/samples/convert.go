@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1"
+	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1" //nolint:staticcheck // It is deprecated, but users still write it.
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	bootstrap "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/conversion"
 	controlplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"

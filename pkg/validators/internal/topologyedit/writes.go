@@ -181,7 +181,7 @@ func estimated(cached, before, after *object.Object) (w write, err error) {
 	}
 	withStatus := func(o *object.Object) *object.Object {
 		members := bytes.TrimSuffix(o.Root.Raw(), []byte("}"))
-		root, parseErr := object.Parse(fmt.Appendf(nil, `%s,"status":%s}`, members, status.Raw()))
+		root, parseErr := object.Parse(slices.Concat(members, []byte(`,"status":`), status.Raw(), []byte("}")))
 		err = errors.Join(err, parseErr)
 		return &object.Object{Ref: o.Ref, Root: root}
 	}
