@@ -14,7 +14,7 @@ floor take turns with the same body; a figure is the median of the rounds' ratio
 out of a denial, a second webhook has the rule in warn mode: it finds, reports and logs the same violation.`, (*bench).cpu},
 	{"latency", `Median time to an answer, from three webhooks that each have an API server of their own. They take
 turns, request by request; a figure is the median of the rounds' ratios. A removal is a dry run, and is admitted.`, (*bench).latency},
-	{"memory", `VmHWM of a new process once it is ready, and its VmRSS after updates, denials, removals and a scrape.`, (*bench).memory},
+	{"memory", `VmHWM of a new process once it is ready, and its VmRSS and RssAnon after updates, denials, removals and a scrape.`, (*bench).memory},
 	{"calls", `Requests that pass a proxy before the API server, and the uncompressed bytes of their answers. Watches,
 the collection of expired Leases and Events are left out, since no request waits for them.`, (*bench).calls},
 	{"apiserver", `Median time of a dry-run PATCH of one pool, with the chart's webhook entries. Requests that the entries

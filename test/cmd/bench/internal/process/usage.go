@@ -19,15 +19,25 @@ func (p *Process) CPU() (time.Duration, error) {
 	return time.Duration(now.Nano()), nil
 }
 
+// Anonymous returns the resident bytes that no file backs: the heap and the stacks, but not the program.
+func (p *Process) Anonymous() (int64, error) {
+	status, err := p.status()
+	return int64(status.RssAnon), err
+}
+
 // Memory returns the bytes that are resident now, and the most that ever were.
 func (p *Process) Memory() (resident, peak int64, err error) {
+	status, err := p.status()
+	return int64(status.VmRSS), int64(status.VmHWM), err
+}
+
+func (p *Process) status() (status procfs.ProcStatus, err error) {
 	proc, err := procfs.NewProc(p.running.PID())
-	if err != nil {
-		return 0, 0, fmt.Errorf("finding %s: %w", p.name, err)
+	if err == nil {
+		status, err = proc.NewStatus()
 	}
-	status, err := proc.NewStatus()
 	if err != nil {
-		return 0, 0, fmt.Errorf("reading the memory of %s: %w", p.name, err)
+		return status, fmt.Errorf("reading the memory of %s: %w", p.name, err)
 	}
-	return int64(status.VmRSS), int64(status.VmHWM), nil
+	return status, nil
 }
