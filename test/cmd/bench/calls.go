@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/capz-guard/capz-guard/test/cmd/bench/internal/admit"
 	"github.com/capz-guard/capz-guard/test/cmd/bench/internal/fleet"
@@ -13,6 +14,9 @@ const (
 	countedUpdates = 100
 	// byteSlack allows for resource versions and timestamps of other lengths.
 	byteSlack = 1.05
+	// longestTimeout is the most that a webhook may have. Calls are counted here and not timed,
+	// and with an old etcd the API server is slow to search a namespace of 10,000 pools.
+	longestTimeout = 30 * time.Second
 )
 
 // costs is the traffic of each kind of request, in one fleet.
@@ -73,6 +77,7 @@ func (b *bench) countCalls(ctx context.Context, l layout) (c costs, err error) {
 	count := func(times int, requests ...admit.Request) (traffic, error) {
 		return counter.during(func() error {
 			for _, request := range requests {
+				request.Timeout = longestTimeout
 				caller := b.caller(w.Address, request)
 				for range times {
 					if err := caller.Send(ctx); err != nil {
