@@ -21,8 +21,9 @@ import (
 const (
 	smallBody     = 64 << 10
 	smallInFlight = 128
-	// largeInFlight is the memory for large bodies and their indexes, enough for two of the largest.
-	largeInFlight = 62 << 20
+	// largeInFlight is the memory for large bodies and their indexes, enough for one of the largest and a
+	// few more. The garbage that they leave takes about three times as much until it is collected.
+	largeInFlight = 40 << 20
 )
 
 // refusal is a request that gets an HTTP error and no review.
