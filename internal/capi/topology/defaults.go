@@ -16,10 +16,9 @@ import (
 // Cluster API writes those into the stored Cluster, where a later change of the class does not reach them.
 func (x *Expander) Defaulted(ctx context.Context, cluster, as model.Cluster) (model.Cluster, error) {
 	class, err := x.Class(ctx, as)
-	if _, unknown := errors.AsType[*UnknownError](err); err != nil {
-		if unknown {
-			err = nil
-		}
+	if _, unknown := errors.AsType[*UnknownError](err); unknown {
+		return cluster, nil
+	} else if err != nil {
 		return cluster, err
 	}
 	paths := []string{variablesPath, "spec.topology.controlPlane.variables.overrides"}
